@@ -1,0 +1,57 @@
+"""The `sikem4` command: one parser, to which each module of this package adds its commands."""
+
+import argparse
+import importlib
+import importlib.util
+import os
+import sys
+from collections.abc import Sequence
+
+from sikem4.errors import UserError
+
+COMMAND_MODULES = ("run", "report", "kat", "analysis", "kernels", "board", "export", "generate", "field", "primes")
+DESCRIPTION = (
+    "Build, test and benchmark SIKE and other KEMs for the Arm Cortex-M4, on an STM32F4 Discovery or an emulated one. "
+    "SIKE was broken in 2022: it protects nothing."
+)
+INTERRUPTED = 130  # what a shell reports after Ctrl-C
+
+
+def make_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="sikem4", description=DESCRIPTION)
+    subparsers = parser.add_subparsers(title="commands", metavar="<command>", required=True)
+    for name in COMMAND_MODULES:
+        if importlib.util.find_spec(f"{__name__}.{name}"):
+            importlib.import_module(f"{__name__}.{name}").add_commands(subparsers)
+    return parser
+
+
+def parse(argv: Sequence[str] | None) -> argparse.Namespace:
+    """Parse a command line. As in pqm4, scheme names may stand between options, which argparse alone refuses."""
+    parser = make_parser()
+    args, extra = parser.parse_known_args(argv)
+    if hasattr(args, "schemes"):
+        args.schemes = [*args.schemes, *(word for word in extra if not word.startswith("-"))]
+        extra = [word for word in extra if word.startswith("-")]
+    if extra:
+        parser.error(f"unrecognized arguments: {' '.join(extra)}")
+    return args
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command and return its exit status."""
+    args = parse(argv)
+    try:
+        status: int = args.run(args)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader (say, `head`) has left; keep Python's last flush from complaining too.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except (UserError, OSError) as error:
+        print(f"sikem4: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("sikem4: interrupted", file=sys.stderr)
+        return INTERRUPTED
+    return status

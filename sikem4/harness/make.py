@@ -1,0 +1,208 @@
+"""The one way to the Makefile: a folder and options in, the paths of what was built out."""
+
+import hashlib
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock
+
+from sikem4.errors import UserError
+from sikem4.harness.implementations import Implementation
+from sikem4.harness.workspace import BUILD_DIR_VARIABLE, build_root, sources
+
+PROGRAMS = ("test", "speed", "stack", "hashing", "testvectors")
+BUILD_SECONDS = 900
+
+# The Makefile's settings that users may pass through the environment. Options alone decide the others.
+_FROM_ENVIRONMENT = ("CROSS_PREFIX", "OPENCM3_DIR")
+_NOT_FROM_ENVIRONMENT = (
+    *("MAKEFLAGS", "MFLAGS", "MAKELEVEL", "MAKEOVERRIDES", "GNUMAKEFLAGS", "MAKEFILES"),
+    *("CFLAGS", "CPPFLAGS", "LDFLAGS", "LDLIBS", "ROUNDS", "PROGRAM_SOURCE"),
+)
+# Make splits words at spaces and hands names to the shell unquoted.
+_SAFE_FOR_MAKE = re.compile(r"[\w./+@-]+")
+_MISSING_HEADER = re.compile(r"fatal error: '?([^\s:']+)(?:: No such file|' file not found)")
+
+
+class BuildError(UserError):
+    """The build failed; the message holds the compiler's words."""
+
+
+@dataclass(frozen=True)
+class BuildOptions:
+    platform: str = "stm32f4discovery"
+    opt: str = "speed"
+    lto: bool = False
+    aio: bool = True
+    iterations: int = 1
+    rounds: int | None = None
+    clock_mhz: int = 24
+    variables: tuple[tuple[str, str], ...] = ()  # any further make variables
+
+    def make_variables(self) -> dict[str, str]:
+        return {
+            **{name: os.environ[name] for name in _FROM_ENVIRONMENT if os.environ.get(name)},
+            "PLATFORM": self.platform,
+            "OPT_SIZE": _switch(self.opt == "size"),
+            "DEBUG": _switch(self.opt == "debug"),
+            "LTO": _switch(self.lto),
+            "AIO": _switch(self.aio),
+            "MUPQ_ITERATIONS": str(self.iterations),
+            "BENCH_CLOCK": str(self.clock_mhz),
+            **({} if self.rounds is None else {"ROUNDS": str(self.rounds)}),
+            **dict(self.variables),
+        }
+
+
+@dataclass(frozen=True)
+class Build:
+    """The outputs for one implementation and one set of options, under pqm4's names."""
+
+    directory: Path
+    stem: str
+    warnings: str = ""
+
+    def bin(self, program: str) -> Path:
+        return self.directory / "bin" / f"{self.stem}_{program}.bin"
+
+    def elf(self, program: str) -> Path:
+        return self.directory / "elf" / f"{self.stem}_{program}.elf"
+
+    def host(self, program: str) -> Path:
+        return self.directory / "bin-host" / f"{self.stem}_{program}"
+
+    @property
+    def library(self) -> Path:
+        return self.directory / "obj" / f"lib{self.stem}.a"
+
+    @property
+    def host_library(self) -> Path:
+        return self.directory / "bin-host" / f"{self.stem}.so"
+
+    def output(self, target: str) -> Path:
+        special = {"library": self.library, "host-library": self.host_library, "routines": self.elf("routines")}
+        if target in special:
+            return special[target]
+        return self.host(target.removeprefix("host-")) if target.startswith("host-") else self.bin(target)
+
+
+def build(implementation: Implementation, options: BuildOptions, targets: Sequence[str]) -> Build:
+    """Bring `targets` up to date: programs, "routines", "library", "host-<program>" or "host-library"."""
+    with locked_build(implementation, options, targets) as result:
+        return result
+
+
+@contextmanager
+def locked_build(implementation: Implementation, options: BuildOptions, targets: Sequence[str]) -> Iterator[Build]:
+    """As `build`, and no other run can replace the outputs until the block ends."""
+    if not all(target.startswith("host-") for target in targets):
+        require_tool(cross_tool("gcc", options))
+    with _Make(implementation, options).locked() as make:
+        names = Build(make.directory, make.stem)
+        outputs = [names.output(target) for target in targets]
+        warnings = make.run([str(path.relative_to(make.directory)) for path in outputs]).stderr
+        yield Build(make.directory, make.stem, warnings.strip())
+
+
+def compiler_and_flags(implementation: Implementation, options: BuildOptions) -> tuple[str, str]:
+    with _Make(implementation, options).locked() as make:
+        lines = make.run(["print-config"]).stdout.splitlines()
+    config = dict(line.split("=", 1) for line in lines if "=" in line)
+    return config["compiler"], " ".join(config["flags"].split())
+
+
+def cross_tool(name: str, options: BuildOptions) -> str:
+    return f"{options.make_variables().get('CROSS_PREFIX', 'arm-none-eabi')}-{name}"
+
+
+def require_tool(name: str) -> str:
+    if path := shutil.which(name):
+        return path
+    raise UserError(f"{name} is not installed, or not on PATH; `sikem4 doctor` says how to get it")
+
+
+class _Make:
+    """Make, set up for one folder and one set of options. Each such pair has its own build directory."""
+
+    def __init__(self, implementation: Implementation, options: BuildOptions) -> None:
+        self._implementation = implementation
+        self._variables = options.make_variables()
+        if opencm3 := self._variables.get("OPENCM3_DIR"):
+            self._variables["OPENCM3_DIR"] = _path_for_make(Path(opencm3).resolve(), "Move it.")
+        for name in (implementation.label, *(path.name for path in implementation.files())):
+            if not _SAFE_FOR_MAKE.fullmatch(name):
+                raise BuildError(f"make cannot build {name!r}: rename it, using letters, digits, '.', '_' and '-'")
+        identity = repr((str(sources()), str(implementation.folder), sorted(self._variables.items())))
+        digest = hashlib.sha256(os.fsencode(identity)).hexdigest()[:10]
+        self.directory = build_root() / implementation.scheme / f"{implementation.name}-{options.opt}-{digest}"
+        self.stem = f"crypto_kem_{implementation.scheme}_{implementation.name}"
+        self._variables["BUILD"] = _path_for_make(self.directory, f"Set {BUILD_DIR_VARIABLE} to a plainer path.")
+
+    @contextmanager
+    def locked(self) -> Iterator["_Make"]:
+        self.directory.mkdir(parents=True, exist_ok=True)
+        with FileLock(self.directory / ".lock"):
+            self._variables["IMPLEMENTATION_PATH"] = self._reachable_folder()
+            yield self
+
+    def run(self, goals: Sequence[str]) -> subprocess.CompletedProcess[str]:
+        assignments = [f"{name}={value}" for name, value in self._variables.items()]
+        command = [require_tool("make"), "--no-print-directory", "-C", str(sources()), *assignments, *goals]
+        environment = {name: value for name, value in os.environ.items() if name not in _NOT_FROM_ENVIRONMENT}
+        try:
+            result = subprocess.run(
+                command,
+                env={**environment, "LC_ALL": "C"},
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                text=True,
+                errors="replace",
+                timeout=BUILD_SECONDS,
+                check=False,
+            )
+        except subprocess.TimeoutExpired as error:
+            raise BuildError(f"the build did not end within {BUILD_SECONDS} s") from error
+        result.stderr = result.stderr.replace(self._variables["IMPLEMENTATION_PATH"], str(self._implementation.folder))
+        if result.returncode:
+            raise BuildError(f"{self._implementation.label} {_diagnosis(result.stderr)}:\n{result.stderr.strip()}")
+        return result
+
+    def _reachable_folder(self) -> str:
+        """The folder by a path that make can take: itself, or else a link to it in the build directory."""
+        folder = self._implementation.folder
+        if _SAFE_FOR_MAKE.fullmatch(path := _from_sources(folder)):
+            return path
+        link = self.directory / "source" / self._implementation.label
+        link.parent.mkdir(parents=True, exist_ok=True)
+        if not link.is_symlink():
+            link.symlink_to(folder)
+        return _from_sources(link)
+
+
+def _switch(on: bool) -> str:
+    return "1" if on else ""
+
+
+def _from_sources(path: Path) -> str:
+    """Relative where possible, so that a space above the checkout never reaches make."""
+    return str(path.relative_to(sources()) if path.is_relative_to(sources()) else path)
+
+
+def _path_for_make(path: Path, advice: str) -> str:
+    if not _SAFE_FOR_MAKE.fullmatch(text := _from_sources(path)):
+        raise BuildError(f"make cannot work in {path}, because of a space or a special character in it. {advice}")
+    return text
+
+
+def _diagnosis(compiler_output: str) -> str:
+    if header := _MISSING_HEADER.search(compiler_output):
+        return f"needs the header {header[1]}, which is missing (a KEM gets libc, fips202.h and randombytes.h here)"
+    if re.search(r"region .* overflowed|will not fit in region", compiler_output):
+        return "does not fit the board's memory"
+    return "failed to build"

@@ -1,0 +1,25 @@
+"""Where the firmware's sources are, and where builds go."""
+
+import os
+from pathlib import Path
+
+import platformdirs
+
+BUILD_DIR_VARIABLE = "SIKEM4_BUILD_DIR"
+
+_PACKAGE = Path(__file__).resolve().parent.parent
+_INSTALLED_SOURCES = _PACKAGE / "_firmware"
+
+
+def sources() -> Path:
+    """The folder that holds the Makefile, core/ and crypto_kem/: the checkout, or its copy in the installed package."""
+    return _INSTALLED_SOURCES if _INSTALLED_SOURCES.is_dir() else _PACKAGE.parent
+
+
+def build_root() -> Path:
+    """build/ in a checkout that can be written to, otherwise the user's cache."""
+    if chosen := os.environ.get(BUILD_DIR_VARIABLE):
+        return Path(chosen).resolve()
+    if sources() != _INSTALLED_SOURCES and os.access(sources(), os.W_OK):
+        return sources() / "build"
+    return platformdirs.user_cache_path("sikem4") / "build"
