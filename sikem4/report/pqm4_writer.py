@@ -1,0 +1,159 @@
+"""pqm4's benchmarks.md and benchmarks.csv, byte for byte.
+
+Results that say where they came from get a caption beside the first title, and one set of tables per set-up.
+"""
+
+import csv
+import io
+import statistics
+from collections.abc import Iterator, Sequence
+from typing import Protocol
+
+from sikem4.records import PQM4_SETUP, Kind, Record, Setup
+from sikem4.report.results import STANDARD_CLOCK_MHZ, Origin, by_implementation, by_setup, samples, truncated_mean
+from sikem4.report.table import csv_text, escape_markdown, markdown_row
+
+SPEED_TITLE = "Speed Evaluation"
+CAPTION_SEPARATOR = " / "
+KEM_OPERATIONS = ("Key Generation", "Encapsulation", "Decapsulation")
+SIZE_HEADS = (".text [bytes]", ".data [bytes]", ".bss [bytes]", "Total [bytes]")
+
+_KEM_TITLE = "Key Encapsulation Schemes"
+_SIGNATURE_OPERATIONS = ("Key Generation", "Sign", "Verify")
+_NAME_HEADS = ("Scheme", "Implementation")
+_TITLES: dict[Kind, str] = {
+    "speed": SPEED_TITLE,
+    "stack": "Memory Evaluation",
+    "hashing": "Hashing Evaluation",
+    "size": "Size Evaluation",
+}
+
+
+class Dialect(Protocol):
+    """How one file format writes lines and cells."""
+
+    def title(self, text: str, level: int, caption: str = "") -> str: ...
+    def heads(self, heads: Sequence[str]) -> str: ...
+    def row(self, names: Sequence[str], figures: Sequence[str]) -> str: ...
+    def speed_heads(self, operations: Sequence[str]) -> list[str]: ...
+    def cycles(self, values: Sequence[int]) -> list[str]: ...
+    def count(self, value: int) -> str: ...
+    def percentage(self, share: float) -> str: ...
+
+
+class Markdown:
+    def title(self, text: str, level: int, caption: str = "") -> str:
+        return f"{'#' * level} {text}\n" + (f"> {escape_markdown(caption)}\n" if caption else "")
+
+    def heads(self, heads: Sequence[str]) -> str:
+        return self.row((), heads) + self.row((), ["-" * len(head) for head in heads])
+
+    def row(self, names: Sequence[str], figures: Sequence[str]) -> str:
+        return markdown_row([*map(escape_markdown, names), *figures]) + "\n"
+
+    def speed_heads(self, operations: Sequence[str]) -> list[str]:
+        return [head.lower() for head in (*_NAME_HEADS, *(f"{operation} [cycles]" for operation in operations))]
+
+    def cycles(self, values: Sequence[int]) -> list[str]:
+        return [f"AVG: {truncated_mean(values):,} <br /> MIN: {min(values):,} <br /> MAX: {max(values):,}"]
+
+    def count(self, value: int) -> str:
+        return f"{value:,}"
+
+    def percentage(self, share: float) -> str:
+        return f"{share * 100:.1f}%"
+
+
+class Csv:
+    _FIELDS = 11
+
+    def title(self, text: str, level: int, caption: str = "") -> str:
+        return self.row((text, caption), ())
+
+    def heads(self, heads: Sequence[str]) -> str:
+        return self.row(heads, ())
+
+    def row(self, names: Sequence[str], figures: Sequence[str]) -> str:
+        cells = [*map(csv_text, names), *figures]
+        line = io.StringIO()
+        csv.writer(line, lineterminator="\n").writerow(cells + [""] * (self._FIELDS - len(cells)))
+        return line.getvalue()
+
+    def speed_heads(self, operations: Sequence[str]) -> list[str]:
+        return [*_NAME_HEADS, *(f"{name} [cycles] ({what})" for name in operations for what in ("mean", "min", "max"))]
+
+    def cycles(self, values: Sequence[int]) -> list[str]:
+        return [str(value) for value in (truncated_mean(values), min(values), max(values))]
+
+    def count(self, value: int) -> str:
+        return str(value)
+
+    def percentage(self, share: float) -> str:
+        return f"{share * 100:.1f}"
+
+
+DIALECTS: dict[str, Dialect] = {"md": Markdown(), "csv": Csv()}
+
+
+def convert(dialect: Dialect, kems: Sequence[Record], signatures: Sequence[Record] = ()) -> str:
+    kem_groups, signature_groups = by_setup(kems), by_setup(signatures)
+    return "".join(
+        line
+        for setup in kem_groups | signature_groups
+        for line in _tables(dialect, setup, kem_groups.get(setup, []), signature_groups.get(setup, []))
+    )
+
+
+def _caption(setup: Setup) -> str:
+    if setup == PQM4_SETUP:
+        return ""
+    origin = Origin.of(setup)
+    timing = "no" if origin.timing == "none" else origin.timing
+    clock = f"{origin.clock_mhz} MHz" if origin.clock_mhz else "no clock"
+    return CAPTION_SEPARATOR.join(map(str, (f"{timing} cycles", origin.board, clock, origin.compiler, origin.flags)))
+
+
+def _tables(dialect: Dialect, setup: Setup, kems: Sequence[Record], signatures: Sequence[Record]) -> Iterator[str]:
+    for kind, title in _TITLES.items():
+        yield dialect.title(title, 1, _caption(setup) if kind == "speed" else "")
+        for subtitle, operations, alike in (
+            (_KEM_TITLE, KEM_OPERATIONS, kems),
+            ("Signature Schemes", _SIGNATURE_OPERATIONS, signatures),
+        ):
+            yield dialect.title(subtitle, 2)
+            yield dialect.heads(_heads(dialect, kind, operations))
+            for (scheme, implementation), own in by_implementation(alike).items():
+                if values := samples(own, kind):
+                    name = f"{scheme} ({len(values[0])} executions)" if kind == "speed" else scheme
+                    yield dialect.row((name, implementation), _figures(dialect, kind, values))
+    if setup.clock_mhz and setup.clock_mhz != STANDARD_CLOCK_MHZ:
+        yield from _seconds(dialect, setup.clock_mhz, kems)
+
+
+def _heads(dialect: Dialect, kind: Kind, operations: Sequence[str]) -> list[str]:
+    if kind == "speed":
+        return dialect.speed_heads(operations)
+    if kind == "size":
+        return [*_NAME_HEADS, *SIZE_HEADS]
+    return [*_NAME_HEADS, *(f"{operation} [{'bytes' if kind == 'stack' else '%'}]" for operation in operations)]
+
+
+def _figures(dialect: Dialect, kind: Kind, values: Sequence[Sequence[int]]) -> list[str]:
+    if kind == "speed":
+        return [cell for runs in values for cell in dialect.cycles(runs)]
+    if kind == "hashing":
+        return [
+            dialect.percentage(statistics.mean(part / max(total, 1) for total, part in zip(totals, parts, strict=True)))
+            for totals, parts in zip(values[::2], values[1::2], strict=True)
+        ]
+    return [dialect.count(max(runs)) for runs in values]
+
+
+def _seconds(dialect: Dialect, clock_mhz: int, kems: Sequence[Record]) -> Iterator[str]:
+    timed = by_implementation(record for record in kems if record.kind == "speed")
+    if timed:
+        yield dialect.title("Time Evaluation", 1)
+        yield dialect.title(_KEM_TITLE, 2)
+        yield dialect.heads([*_NAME_HEADS, *(f"{operation} [s]" for operation in KEM_OPERATIONS)])
+    for names, own in timed.items():
+        yield dialect.row(names, [f"{truncated_mean(runs) / (clock_mhz * 1e6):.6f}" for runs in samples(own, "speed")])
