@@ -1,0 +1,110 @@
+/* The STM32F4 Discovery at register level: an 8 MHz crystal, and USART2 sending on PA2. */
+#include "stm32f407.h"
+#include "board.h"
+
+#define TX_PIN 2
+
+struct clock_tree {
+    uint32_t pll_factors;
+    uint32_t prescalers;
+    uint32_t wait_states;
+    uint32_t apb1_hertz;
+};
+
+/* Both give the random number generator its 48 MHz. */
+static const struct clock_tree tree_24 = {RCC_PLLCFGR_FACTORS(8, 192, 8, 4), RCC_CFGR_PPRE1_DIV2, 0, 12000000};
+static const struct clock_tree tree_168 = {
+    RCC_PLLCFGR_FACTORS(8, 336, 2, 7), RCC_CFGR_PPRE1_DIV4 | RCC_CFGR_PPRE2_DIV2, 5, 42000000};
+
+static void await(const volatile uint32_t *reg, uint32_t mask, uint32_t value)
+{
+    while ((*reg & mask) != value) {
+    }
+}
+
+/* A peripheral answers two bus cycles after its clock starts; reading the bit back takes that long. */
+static void enable_clock(volatile uint32_t *reg, uint32_t bit)
+{
+    *reg |= bit;
+    await(reg, bit, bit);
+}
+
+static void select_clock(uint32_t source)
+{
+    RCC_CFGR = (RCC_CFGR & ~RCC_CFGR_SW) | source;
+    await(&RCC_CFGR, RCC_CFGR_SWS, source << 2);
+}
+
+static void setup_clock(const struct clock_tree *tree)
+{
+    /* A debugger may start an image without a reset, so the PLL may be in use. */
+    RCC_CR |= RCC_CR_HSION;
+    await(&RCC_CR, RCC_CR_HSIRDY, RCC_CR_HSIRDY);
+    select_clock(RCC_CFGR_SW_HSI);
+    RCC_CR &= ~RCC_CR_PLLON;
+    await(&RCC_CR, RCC_CR_PLLRDY, 0);
+
+    RCC_CR |= RCC_CR_HSEON;
+    await(&RCC_CR, RCC_CR_HSERDY, RCC_CR_HSERDY);
+    enable_clock(&RCC_APB1ENR, RCC_APB1ENR_PWREN);
+    PWR_CR |= PWR_CR_VOS;
+    RCC_CFGR = tree->prescalers | RCC_CFGR_SW_HSI;
+    RCC_PLLCFGR = RCC_PLLCFGR_RESERVED | RCC_PLLCFGR_SRC_HSE | tree->pll_factors;
+    RCC_CR |= RCC_CR_PLLON;
+    await(&RCC_CR, RCC_CR_PLLRDY, RCC_CR_PLLRDY);
+
+    FLASH_ACR = FLASH_ACR_PRFTEN | FLASH_ACR_ICEN | FLASH_ACR_DCEN | tree->wait_states;
+    await(&FLASH_ACR, FLASH_ACR_LATENCY, tree->wait_states);
+    select_clock(RCC_CFGR_SW_PLL);
+    RCC_CR &= ~RCC_CR_HSION;
+}
+
+static void setup_serial(uint32_t apb1_hertz)
+{
+    enable_clock(&RCC_AHB1ENR, RCC_AHB1ENR_GPIOAEN);
+    enable_clock(&RCC_APB1ENR, RCC_APB1ENR_USART2EN);
+    /* The debugger's pins are on this port too, so the other fields keep their values. */
+    GPIOA_AFRL = (GPIOA_AFRL & ~(15U << 4 * TX_PIN)) | GPIO_AF_USART2 << 4 * TX_PIN;
+    GPIOA_MODER = (GPIOA_MODER & ~(3U << 2 * TX_PIN)) | GPIO_MODER_ALTERNATE << 2 * TX_PIN;
+    USART2_BRR = (apb1_hertz + BOARD_BAUD / 2) / BOARD_BAUD;
+    USART2_CR1 = USART_CR1_UE | USART_CR1_TE;
+}
+
+void board_setup(unsigned megahertz)
+{
+    const struct clock_tree *tree = megahertz == 168 ? &tree_168 : &tree_24;
+
+    setup_clock(tree);
+    setup_serial(tree->apb1_hertz);
+    enable_clock(&RCC_AHB2ENR, RCC_AHB2ENR_RNGEN);
+    RNG_CR = RNG_CR_RNGEN;
+}
+
+void board_send(uint8_t byte)
+{
+    await(&USART2_SR, USART_SR_TXE, USART_SR_TXE);
+    USART2_DR = byte;
+}
+
+static void recover_from_seed_error(void)
+{
+    RNG_SR = 0;
+    for (int i = 0; i < 12; i++) {
+        (void)RNG_DR;
+    }
+    RNG_CR = 0;
+    RNG_CR = RNG_CR_RNGEN;
+}
+
+uint32_t board_random_word(void)
+{
+    for (;;) {
+        const uint32_t status = RNG_SR;
+
+        if (status & RNG_SR_SEIS) {
+            recover_from_seed_error();
+        } else if ((status & (RNG_SR_DRDY | RNG_SR_CECS | RNG_SR_SECS)) == RNG_SR_DRDY) {
+            return RNG_DR;
+        }
+    }
+}

@@ -1,0 +1,52 @@
+# One implementation on the host, from its C files alone.
+
+HOST_OBJ := $(OUT)/obj-host/$(N)
+HOST_BIN := $(OUT)/bin-host/$(N)
+HOST_PROGRAMS := test testvectors kat
+
+HOST_FILES := bin-host/$(N).so $(HOST_PROGRAMS:%=bin-host/$(N)_%)
+OUTPUTS += $(addprefix $(OUT)/,$(HOST_FILES))
+$(call alias,$(HOST_FILES))
+
+host_objects = $(patsubst %,$(HOST_OBJ)/%.o,$1)
+host_compile = $(call run,HOST CC,$(HOST_CC) $(HOST_CFLAGS) $(INCLUDES) $1 -MMD -MP -c $< -o $@)
+host_link = $(call run,HOST LD,$(HOST_CC) $(HOST_CFLAGS) $(EXTRA_CFLAGS) $1 -o $@ $(filter %.o,$^) $(filter %.a,$^) -lm)
+
+HOST_KEM := $(patsubst $(FOLDER)/%,$(HOST_OBJ)/folder/%.o,$(filter %.c,$(SOURCES))) $(HOST_OBJ)/fips202.a
+
+$(HOST_OBJ)/flags: FORCE
+	$(call require,$(HOST_CC),'make setup' installs a host compiler)
+	$(call note,$(HOST_CC) --version; $(call echo,$(HOST_CFLAGS) $(EXTRA_CFLAGS) $(PROGRAM_FLAGS)); cksum mk/*; $(FOLDER_STATE))
+
+$(HOST_OBJ)/folder/%.o: $(FOLDER)/% $(HOST_OBJ)/flags
+	$(call host_compile,$(EXTRA_CFLAGS))
+
+$(HOST_OBJ)/common/programs/%.o: common/programs/% $(HOST_OBJ)/flags
+	$(call host_compile,$(PROGRAM_FLAGS) $(EXTRA_CFLAGS))
+
+$(HOST_OBJ)/common/%.o: common/% $(HOST_OBJ)/flags
+	$(call host_compile)
+
+$(HOST_OBJ)/common/programs/kat_records.S.o: common/programs/kat_records.S $(KAT_FILE) $(HOST_OBJ)/flags $(OBJ)/kat.flags
+	$(call host_compile,$(KAT_FLAGS))
+
+$(HOST_OBJ)/fips202.a: $(call host_objects,common/fips202.c common/keccak/portable.c)
+	$(call run,HOST AR,rm -f $@ && ar rcs $@ $^)
+
+$(HOST_BIN)_test $(HOST_BIN)_testvectors: $(call host_objects,common/random/surf.c)
+$(HOST_BIN)_kat: $(call host_objects,common/random/replay.c common/programs/kat_records.S)
+
+$(HOST_PROGRAMS:%=$(HOST_BIN)_%): $(HOST_BIN)_%: $(HOST_OBJ)/common/programs/%.c.o $(HOST_KEM) \
+        $(call host_objects,common/serial.c common/host.c)
+	$(call host_link)
+
+SHARED_FLAGS := -shared -u shake256 -u KeccakF1600_StatePermute $(if $(call on,SANITIZE),,-Wl,--no-undefined)
+
+$(HOST_BIN).so: $(HOST_KEM) $(call host_objects,common/random/replay.c)
+	$(call host_link,$(SHARED_FLAGS))
+
+# As in pqm4, the folders with these names are the portable ones.
+.PHONY: testvectors
+testvectors: bin/$(N)_testvectors.bin $(if $(filter ref clean opt opt-ct,$(IMPLEMENTATION)),bin-host/$(N)_testvectors)
+
+-include $(wildcard $(HOST_OBJ)/*/*.d $(HOST_OBJ)/*/*/*.d)

@@ -1,0 +1,72 @@
+#!/bin/sh
+# Installs what is missing: Debian's packages, then sikem4 into .venv.
+# With the argument `dev`, also what the linters and tests need.
+set -eu
+cd "$(dirname "$0")/.."
+
+extra=${1:-plot}
+cross_gcc=${CROSS_PREFIX:-arm-none-eabi}-gcc
+
+# need <packages> <command that works once they are installed>
+need() {
+    packages=$1
+    shift
+    "$@" >/dev/null 2>&1 </dev/null || missing="$missing $packages"
+}
+
+find_missing() {
+    missing=
+    need gcc-arm-none-eabi "$cross_gcc" --version
+    need libnewlib-arm-none-eabi "$cross_gcc" -include newlib.h -E -xc /dev/null
+    need "gcc libc6-dev" cc -include stdio.h -E -xc /dev/null
+    need "python3 python3-venv" python3 -c 'import ensurepip, venv'
+    if [ "$extra" = dev ]; then
+        need clang clang --version
+        need clang-tidy clang-tidy --version
+        need git git --version
+        need qemu-system-arm qemu-system-arm --version
+        need valgrind valgrind --version
+    fi
+}
+
+fail() {
+    echo "setup: $*" >&2
+    exit 1
+}
+
+install_packages() {
+    command -v apt-get >/dev/null || fail "there is no apt-get here; install your system's equivalents of:$missing"
+    sudo=
+    if [ "$(id -u)" != 0 ]; then
+        command -v sudo >/dev/null || fail "there is no sudo here; as root, run: apt-get install$missing"
+        sudo=sudo
+    fi
+    # Only a board needs the flasher, so it comes along but never causes an installation.
+    command -v st-flash >/dev/null || missing="$missing stlink-tools"
+    echo "Installing$missing"
+    $sudo apt-get update -qq || echo "setup: going on with the package lists at hand" >&2
+    # shellcheck disable=SC2086 # a list of words
+    $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends $missing ||
+        fail "apt-get could not install:$missing"
+    find_missing
+    [ -z "$missing" ] || fail "these are installed but do not work; check PATH and CROSS_PREFIX:$missing"
+}
+
+# A virtual environment holds absolute paths, so one that was moved is made again.
+install_sikem4() {
+    state="$(pwd -P) $(cksum <pyproject.toml)"
+    if [ "$(cat ".venv/installed-$extra" 2>/dev/null)" = "$state" ] && .venv/bin/python -c '' 2>/dev/null; then
+        return
+    fi
+    python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))' || fail "sikem4 needs Python 3.11 or later"
+    echo "Installing sikem4 into .venv"
+    if ! .venv/bin/python -m pip --version >/dev/null 2>&1 || ! grep -qsF "$(pwd -P)/.venv" .venv/bin/pip; then
+        python3 -m venv --clear "$(pwd -P)/.venv"
+    fi
+    .venv/bin/python -m pip install --quiet --disable-pip-version-check --editable ".[$extra]"
+    printf '%s\n' "$state" >".venv/installed-$extra"
+}
+
+find_missing
+[ -z "$missing" ] || install_packages
+install_sikem4

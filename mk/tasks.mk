@@ -1,0 +1,49 @@
+# The commands of daily use. Building firmware needs none of them, and no Python.
+
+VENV := .venv/bin
+
+# Our tools run make themselves, and must not inherit this run's variables.
+ALONE := env -u MAKEFLAGS -u MFLAGS -u MAKELEVEL -u MAKEOVERRIDES
+
+.PHONY: help setup setup-dev bench kernels check check-full lint clean
+
+help:
+	@echo 'make setup       install the toolchain if it is missing, and sikem4 into .venv'
+	@echo 'make bench       measure the assembly implementations (ARGS= goes to `sikem4 bench`)'
+	@echo 'make kernels     measure the field arithmetic'
+	@echo 'make check       linters and tests; check-full adds the slow tests'
+	@echo 'make lint        linters only'
+	@echo 'make all         every image, under build/'
+	@echo 'make clean       remove what was built, and keep all results'
+	@echo 'With IMPLEMENTATION_PATH=crypto_kem/<scheme>/<implementation>:'
+	@echo 'make flash       write one image to the board (PROGRAM=speed)'
+	@echo 'make lib         an archive and headers for your own firmware (SYMBOL_PREFIX=)'
+
+setup:
+	@CROSS_PREFIX='$(CROSS_PREFIX)' sh mk/setup.sh
+
+setup-dev:
+	@CROSS_PREFIX='$(CROSS_PREFIX)' sh mk/setup.sh dev
+
+bench: setup
+	$(Q)$(ALONE) $(VENV)/sikem4 bench --assembly $(ARGS)
+
+kernels: setup
+	$(Q)$(ALONE) $(VENV)/sikem4 kernels $(ARGS)
+
+check: lint
+	$(ALONE) $(VENV)/pytest -n auto --dist worksteal -m 'not full' $(ARGS)
+
+check-full: lint
+	$(ALONE) $(VENV)/pytest -n auto --dist worksteal $(ARGS)
+
+lint: setup-dev
+	$(VENV)/ruff check
+	$(VENV)/ruff format --check
+	$(VENV)/mypy
+	$(VENV)/sikem4 generate --check
+	@$(MAKE) tidy
+
+# Only what make and sikem4 put there: BUILD may be a folder that holds other things too.
+clean:
+	rm -rf $(if $(filter build,$(OUT)),build,$(foreach d,bin bin-host elf lib obj obj-host,$(OUT)/$d/crypto_kem_*) $(OUT)/obj/libcrypto_kem_*)
