@@ -37,7 +37,7 @@ void send_hex_line(const uint8_t *bytes, size_t length)
     send_byte('\n');
 }
 
-void send_figure(const char *label, uint64_t value)
+void send_decimal_line(uint64_t value)
 {
     char text[sizeof "18446744073709551615"];
     char *digit = &text[sizeof text - 1];
@@ -47,6 +47,11 @@ void send_figure(const char *label, uint64_t value)
         *--digit = (char)('0' + value % 10);
         value /= 10;
     } while (value != 0);
-    hal_send_str(label);
     hal_send_str(digit);
+}
+
+void send_figure(const char *label, uint64_t value)
+{
+    hal_send_str(label);
+    send_decimal_line(value);
 }

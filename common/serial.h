@@ -31,7 +31,8 @@ void send_byte(uint8_t byte);
 void send_text(const char *text);
 void send_hex_word(uint32_t word);
 
-/* A line of lower-case hexadecimal. */
+/* The rest of a line. Hexadecimal is in lower case. */
+void send_decimal_line(uint64_t value);
 void send_hex_line(const uint8_t *bytes, size_t length);
 
 /* Two lines: the label, then the value in decimal. */

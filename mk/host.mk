@@ -34,7 +34,7 @@ $(HOST_OBJ)/fips202.a: $(call host_objects,common/fips202.c common/keccak/portab
 	$(call run,HOST AR,rm -f $@ && ar rcs $@ $^)
 
 $(HOST_BIN)_test $(HOST_BIN)_testvectors: $(call host_objects,common/random/surf.c)
-$(HOST_BIN)_kat: $(call host_objects,common/random/replay.c common/programs/kat_records.S)
+$(HOST_BIN)_kat: $(call host_objects,common/programs/kat_records.S)
 
 $(HOST_PROGRAMS:%=$(HOST_BIN)_%): $(HOST_BIN)_%: $(HOST_OBJ)/common/programs/%.c.o $(HOST_KEM) \
         $(call host_objects,common/serial.c common/host.c)

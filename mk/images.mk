@@ -92,7 +92,7 @@ $(OBJ)/fips202-profiled.a: $(call objects,profiled/common/fips202.c $(KECCAK_SOU
 
 $(foreach p,test speed stack hashing,$(ELF)_$p.elf): $(call objects,$(RANDOM_SOURCE))
 $(ELF)_testvectors.elf: $(call objects,common/random/surf.c)
-$(ELF)_kat.elf: $(call objects,common/random/replay.c common/programs/kat_records.S)
+$(ELF)_kat.elf: $(call objects,common/programs/kat_records.S)
 $(foreach p,test speed stack testvectors kat,$(ELF)_$p.elf): $(OBJ)/fips202.a
 $(ELF)_hashing.elf: $(OBJ)/fips202-profiled.a
 
