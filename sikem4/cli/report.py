@@ -1,26 +1,272 @@
-"""Commands that read stored results."""
+"""Commands that read stored results: convert, compare, report, ceilings and figures."""
 
 import argparse
+import contextlib
+import difflib
+import io
+import re
+import shlex
+import sys
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+from fractions import Fraction
 from pathlib import Path
+from typing import TypeVar
 
 from sikem4 import records
-from sikem4.report import pqm4_writer
+from sikem4.cli import main
+from sikem4.cli.options import Subparsers, add_scheme_dirs
+from sikem4.errors import UserError
+from sikem4.records import Record
+from sikem4.report import baseline, ceilings, cited, formats, pqm4_reader, pqm4_writer
+from sikem4.report.cited import Scheme
+from sikem4.report.comparison import Comparison, assemble, located
+from sikem4.report.results import Origin, Result, group_by, pool
+from sikem4.report.table import as_text
+
+DEFAULT_THRESHOLD = Fraction(1)
+
+Value = TypeVar("Value")
 
 
-def add_commands(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
-    convert = subparsers.add_parser("convert", help="print stored results as pqm4's tables")
+def add_commands(subparsers: Subparsers) -> None:
+    def command(name: str, summary: str) -> argparse.ArgumentParser:
+        parser = subparsers.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+        parser.add_argument("--results", type=Path, metavar="FOLDER", help="stored results (default: ./benchmarks)")
+        parser.add_argument(
+            "--setup", metavar="TEXT", help="use only results whose board, clock, compiler or flags hold this text"
+        )
+        add_scheme_dirs(parser)  # stored results need no sources, but every command takes it
+        return parser
+
+    convert = command("convert", "print stored results as pqm4's tables")
     convert.add_argument("format", choices=list(pqm4_writer.DIALECTS))
-    _add_results(convert)
     convert.set_defaults(run=_convert)
 
+    compare = command("compare", "set stored results beside other KEMs, or beside earlier results")
+    _add_comparison_options(compare)
+    compare.add_argument("--format", choices=formats.FORMATS, default="text")
+    compare.add_argument("--plots", type=Path, metavar="FOLDER", help="write the plots there as well")
+    compare.add_argument("--plot-format", choices=("svg", "png"), help="default: svg")
+    compare.add_argument(
+        "--baseline",
+        type=Path,
+        metavar="EARLIER",
+        help="print what changed since a folder of results, a pqm4 CSV file or this command's JSON",
+    )
+    compare.add_argument(
+        "--threshold", type=_percent, metavar="PERCENT", help="with --baseline, fail if a figure grew more (default: 1)"
+    )
+    compare.set_defaults(run=_compare)
 
-def _add_results(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--results", type=Path, metavar="FOLDER", help="stored results (default: ./benchmarks)")
+    report = command("report", "write the comparison and its plots as one HTML page")
+    _add_comparison_options(report)
+    report.add_argument("-o", "--output", type=Path, default=Path("report.html"), help="default: report.html")
+    report.set_defaults(run=_report)
+
+    check = command("ceilings", "fail if a stored result at 24 MHz and -O3 exceeds its ceiling")
+    check.add_argument("file", type=Path, help="CSV with the heads scheme, implementation, keygen_cycles, ...")
+    check.add_argument("--complete", action="store_true", help="fail as well if a ceiling has no result")
+    check.set_defaults(run=_ceilings)
+
+    figures = command("figures", "regenerate the tables and plots of a checkout's docs")
+    figures.add_argument("--check", action="store_true", help="write nothing, and fail if anything would change")
+    figures.set_defaults(run=_figures)
+
+
+def _add_comparison_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("schemes", nargs="*", metavar="SCHEME", help="show only names that begin so (default: all)")
+    for flag, name, kind, metavar, summary in (
+        ("--with", "tables", Path, "CSV", "add a benchmarks.csv of pqm4's"),
+        ("--board", "boards", str, "NAME", "the board of a --with table; once for all, or once for each"),
+        ("--clock", "clocks", _megahertz, "MHZ", "its clock, likewise; without it there are no seconds"),
+        ("--level", "levels", _level, "SCHEME=N", "a scheme's claimed security level, 1 to 5"),
+        ("--sizes", "sizes", _sizes, "SCHEME=PK,CT", "the bytes of its public key and ciphertext"),
+    ):
+        parser.add_argument(flag, dest=name, type=kind, metavar=metavar, help=summary, action="append", default=[])
+
+
+def _match(pattern: str, text: str, expected: str) -> re.Match[str]:
+    found = re.fullmatch(pattern, text.strip().lower())
+    if not found:
+        raise argparse.ArgumentTypeError(f"{text!r} is not {expected}")
+    return found
+
+
+def _percent(text: str) -> Fraction:
+    return Fraction(_match(r"([0-9]{1,9}(\.[0-9]{1,9})?) ?%?", text, "a percentage such as 0.5")[1])
+
+
+def _megahertz(text: str) -> float:
+    return float(_match(r"([1-9][0-9]{0,3}(\.[0-9]{1,9})?) ?(mhz)?", text, "a clock in MHz, such as 24")[1])
+
+
+def _level(text: str) -> tuple[str, int]:
+    found = _match("(.+)=([1-5])", text, "a scheme and a level from 1 to 5, such as kyber512=1")
+    return found[1], int(found[2])
+
+
+def _sizes(text: str) -> tuple[str, int, int]:
+    found = _match("(.+)=([0-9]{1,9}), ?([0-9]{1,9})", text, "a scheme and two sizes, such as kyber512=800,768")
+    return found[1], int(found[2]), int(found[3])
+
+
+def _stored(args: argparse.Namespace, *, required: bool = True) -> list[Record]:
+    folder = args.results or records.DEFAULT_FOLDER
+    stored = records.load(folder) if required or args.results or folder.exists() else []
+    if required and not stored:
+        raise UserError(f"{folder} holds no results; `sikem4 bench` makes some")
+    if args.setup is None:
+        return stored
+    setups = group_by(stored, lambda record: Origin.of(record.setup).describe())
+    chosen = [record for setup, alike in setups.items() if args.setup in setup for record in alike]
+    if not chosen:
+        raise UserError("\n  ".join([f"no stored set-up holds {args.setup!r}; there are {len(setups)}", *setups]))
+    return chosen
 
 
 def _convert(args: argparse.Namespace) -> int:
-    print(
-        pqm4_writer.convert(pqm4_writer.DIALECTS[args.format], records.load(args.results or records.DEFAULT_FOLDER)),
-        end="",
-    )
+    signatures = [] if args.setup else records.load(args.results or records.DEFAULT_FOLDER, "crypto_sign")
+    kems = _stored(args, required=not signatures)
+    sys.stdout.write(pqm4_writer.convert(pqm4_writer.DIALECTS[args.format], kems, signatures))
     return 0
+
+
+def _comparison(args: argparse.Namespace) -> Comparison:
+    ours = pool(_stored(args, required=False))
+    if not ours:
+        _notice("no results of ours are stored here; `sikem4 bench` makes some")
+    boards, clocks = _per_table(args, "--board", args.boards), _per_table(args, "--clock", args.clocks)
+    names = [path.name for path in args.tables]
+    others = [
+        located(result, board, clock)
+        for path, board, clock in zip(args.tables, boards, clocks, strict=True)
+        for result in pqm4_reader.read(path, source=path.name if names.count(path.name) == 1 else str(path))
+    ]
+    comparison = assemble(ours, others, _schemes(args, (*ours, *others)))
+    return replace(comparison, results=_named(args.schemes, comparison.results))
+
+
+def _per_table(args: argparse.Namespace, flag: str, values: Sequence[Value]) -> list[Value | None]:
+    if values and not args.tables:
+        raise UserError(f"{flag} describes a table, and there is no --with")
+    if len(values) not in (0, 1, len(args.tables)):
+        raise UserError(f"give {flag} once, or once for each --with")
+    return list(values) if len(values) > 1 else [values[0] if values else None] * len(args.tables)
+
+
+def _schemes(args: argparse.Namespace, results: Iterable[Result]) -> dict[str, Scheme]:
+    schemes = {result.scheme.lower(): Scheme() for result in results} | cited.SCHEMES
+    for name, *_ in (*args.levels, *args.sizes):
+        if name not in schemes:
+            raise _no_such_scheme(name, schemes)
+    for name, level in args.levels:
+        schemes[name] = replace(schemes[name], level=level)
+    for name, public_key, ciphertext in args.sizes:
+        schemes[name] = replace(schemes[name], public_key=public_key, ciphertext=ciphertext)
+    return schemes
+
+
+def _named(prefixes: Sequence[str], results: Sequence[Result]) -> list[Result]:
+    """A prefix chooses schemes; `scheme/implementation` chooses just that one."""
+
+    def matches(prefix: str, result: Result) -> bool:
+        name, prefix = result.name.lower(), prefix.lower()
+        return name == prefix if "/" in prefix else name.startswith(prefix)
+
+    for prefix in prefixes:
+        if not any(matches(prefix, result) for result in results):
+            raise _no_such_scheme(prefix, {result.name if "/" in prefix else result.scheme for result in results})
+    return [result for result in results if not prefixes or any(matches(prefix, result) for prefix in prefixes)]
+
+
+def _no_such_scheme(name: str, known: Collection[str]) -> UserError:
+    nearest = difflib.get_close_matches(name, known, n=1)
+    return UserError(f"there are no results for {name!r}" + (f"; did you mean {nearest[0]}?" if nearest else ""))
+
+
+def _compare(args: argparse.Namespace) -> int:
+    if args.baseline:
+        return _against_baseline(args)
+    if args.threshold is not None:
+        raise UserError("--threshold needs --baseline")
+    if args.plot_format and not args.plots:
+        raise UserError("--plot-format needs --plots FOLDER")
+    comparison = _comparison(args)
+    if args.plots:
+        from sikem4.report import plots
+
+        image_format = args.plot_format or "svg"
+        for name, image in plots.draw(comparison, image_format).items():
+            _write(args.plots / f"{name}.{image_format}", image)
+    sys.stdout.write(formats.render(comparison.document(), args.format))
+    return 0
+
+
+def _against_baseline(args: argparse.Namespace) -> int:
+    if any((args.tables, args.boards, args.clocks, args.levels, args.sizes, args.plots, args.plot_format)):
+        raise UserError("--baseline compares our own results, so it takes no other tables and draws no plots")
+    current = _named(args.schemes, pool(_stored(args)))
+    names = {result.name.lower() for result in current}
+    earlier = [result for result in baseline.read(args.baseline) if not args.schemes or result.name.lower() in names]
+    difference = baseline.difference(earlier, current, DEFAULT_THRESHOLD if args.threshold is None else args.threshold)
+    sys.stdout.write(formats.render(difference.document(), args.format))
+    return 1 if difference.regressions else 0
+
+
+def _report(args: argparse.Namespace) -> int:
+    from sikem4.report import page, plots
+
+    comparison = _comparison(args)
+    _write(args.output, page.as_page(comparison, plots.draw(comparison, "svg")).encode())
+    return 0
+
+
+def _ceilings(args: argparse.Namespace) -> int:
+    limits = ceilings.read(args.file)
+    checks = ceilings.check(limits, [result for result in pool(_stored(args), cycles=max) if result.origin.standard])
+    groups = group_by(checks, lambda check: check.origin)
+    missing = groups.pop(None, [])
+    if not groups:
+        raise UserError(f"no stored result at 24 MHz and -O3 without LTO has a ceiling in {args.file}")
+    for origin, alike in groups.items():
+        assert origin
+        print(as_text(ceilings.table(origin, alike)))
+    for name, lacking in group_by(missing, lambda check: check.name).items():
+        print(f"No result for {name}: {', '.join(check.figure for check in lacking)}")
+    exceeded = sum(check.exceeded for check in checks)
+    print(f"{len(checks) - len(missing)} figures checked: {exceeded} exceeded; {len(missing)} ceilings had no result.")
+    return 1 if exceeded or (missing and args.complete) else 0
+
+
+def _figures(args: argparse.Namespace) -> int:
+    from sikem4.report import docs
+
+    files = docs.generate(Path(), pool(_stored(args)), _output_of)
+    stale = [path for path, content in files.items() if not path.exists() or path.read_bytes() != content]
+    if args.check and stale:
+        raise UserError(f"out of date: {', '.join(map(str, stale))}; run `sikem4 figures`")
+    for path in stale:
+        _write(path, files[path])
+    return 0
+
+
+def _output_of(arguments: list[str]) -> str:
+    with contextlib.redirect_stdout(io.StringIO()) as output:
+        status = main(arguments)
+    if status:
+        raise UserError(f"`sikem4 {shlex.join(arguments)}` failed, so no page was changed")
+    return output.getvalue()
+
+
+def _write(path: Path, content: bytes) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+    except OSError as error:
+        raise UserError(f"cannot write {path}: {error.strerror}") from None
+    _notice(f"wrote {path}")
+
+
+def _notice(message: str) -> None:
+    print(f"sikem4: {message}", file=sys.stderr)

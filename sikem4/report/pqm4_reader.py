@@ -32,12 +32,12 @@ class _Section:
         return self.columns.get(_words(head))
 
 
-def read(path: Path) -> list[Result]:
+def read(path: Path, source: str | None = None) -> list[Result]:
     """The file's KEMs. Board and clock stay unknown unless `sikem4 convert` wrote them into its caption."""
     sheet = Sheet(path, _is_head, "Scheme and Implementation, as in pqm4's benchmarks.csv")
     results: dict[tuple[Origin, str, str], Result] = {}
     seen: dict[tuple[Origin, str, str, str], tuple[int, list[int | None]]] = {}
-    for section, row in _data_rows(sheet):
+    for section, row in _data_rows(sheet, source or path.name):
         scheme = re.sub(r"\s*\([0-9., ']+ executions?\)$", "", row[section.columns["scheme"]])
         implementation = row[section.columns["implementation"]]
         if scheme in _TOTALS and not implementation:
@@ -64,8 +64,8 @@ def _is_head(row: Row) -> bool:
     return {"scheme", "implementation"} <= {cell.lower() for cell in row.cells}
 
 
-def _data_rows(sheet: Sheet) -> Iterator[tuple[_Section, Row]]:
-    origin, section, among_signatures = Origin(sheet.path.name), None, False
+def _data_rows(sheet: Sheet, source: str) -> Iterator[tuple[_Section, Row]]:
+    origin, section, among_signatures = Origin(source), None, False
     for row in sheet.rows:
         cells = [cell for cell in row.cells if cell]
         title = cells[0].lower()
@@ -74,7 +74,7 @@ def _data_rows(sheet: Sheet) -> Iterator[tuple[_Section, Row]]:
         elif title.endswith((" evaluation", " schemes")) and not any(map(str.isdigit, cells)):
             section, among_signatures = None, title.startswith("signature")
             if title == SPEED_TITLE.lower():
-                origin = _origin(sheet.path.name, cells[1:])
+                origin = _origin(source, cells[1:])
         elif section and len(cells) > 1:  # a lone cell is a remark
             yield section, row
 

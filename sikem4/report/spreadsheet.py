@@ -42,7 +42,8 @@ class Sheet:
 
     def __init__(self, path: Path, is_head: Callable[[Row], bool], expected: str) -> None:
         self.path = path
-        text = _decode(path, _read(path))
+        # NFKC turns no-break and thin spaces, and full-width digits, into plain ones.
+        text = unicodedata.normalize("NFKC", read_text(path))
         for separator in SEPARATORS:
             self.rows = self._split(text, separator)
             if any(map(is_head, self.rows)):
@@ -114,7 +115,7 @@ class Sheet:
         return rows
 
 
-def _read(path: Path) -> bytes:
+def read_text(path: Path) -> str:
     try:
         with path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)
@@ -122,19 +123,13 @@ def _read(path: Path) -> bytes:
         raise UserError(f"cannot read {path}: {cause.strerror}") from None
     if len(data) > MAX_BYTES:
         raise UserError(f"{path} is larger than the limit of {MAX_BYTES >> 20} MiB")
-    return data
-
-
-def _decode(path: Path, data: bytes) -> str:
     if data.startswith(_WORKBOOK_SIGNATURES):
         raise UserError(f"{path} is a workbook or an archive; save the sheet as CSV")
     encoding = next((name for mark, name in _BYTE_ORDER_MARKS.items() if data.startswith(mark)), "utf-8-sig")
     try:
-        text = data.decode(encoding)
+        return data.decode(encoding)
     except UnicodeDecodeError:
-        text = data.decode("cp1252", errors="replace")
-    # NFKC turns no-break and thin spaces, and full-width digits, into plain ones.
-    return unicodedata.normalize("NFKC", text)
+        return data.decode("cp1252", errors="replace")
 
 
 def _readings(cell: str) -> dict[str, tuple[str, str]]:
