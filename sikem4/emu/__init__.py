@@ -1,0 +1,8 @@
+"""An emulated STM32F4 Discovery that counts cycles by `sikem4.timing`. It knows nothing of what it runs."""
+
+from sikem4.emu.board import Run, run_image
+from sikem4.emu.faults import EmulationError, Fault
+from sikem4.emu.routines import Call, Routines
+from sikem4.emu.toolchain import link
+
+__all__ = ["Call", "EmulationError", "Fault", "Routines", "Run", "link", "run_image"]

@@ -1,0 +1,139 @@
+"""Routes the CPU's accesses: memory stays inside Unicorn's translated code, all else comes through Python."""
+
+from collections.abc import Callable
+from functools import reduce
+from operator import or_
+from typing import Any, Protocol
+
+import unicorn
+from unicorn import UC_MEM_FETCH, UC_MEM_WRITE, UC_PROT_EXEC, UC_PROT_READ, UC_PROT_WRITE
+from unicorn.arm_const import UC_ARM_REG_CPSR
+from unicorn.unicorn_py3.unicorn import Uc
+
+from sikem4.emu.faults import Misuse, Status, Trap
+from sikem4.emu.memory import SRAM, Memory
+from sikem4.emu.mpu import Mpu
+
+IT_BITS = 0x0600_FC00
+"""The state of an IT block, in the status register."""
+
+_PAGE = 1024
+_SLOW_WINDOW = 1 << 32  # the whole address space once more, served by callbacks
+_PERIPHERAL_SPACES = (range(0x4000_0000, 0x5006_0C00), range(0xE000_0000, 0xE010_0000))
+
+
+class Device(Protocol):
+    """A block of 32-bit registers."""
+
+    def read(self, offset: int) -> int: ...
+
+    def write(self, offset: int, value: int) -> None: ...
+
+
+class Bus:
+    """Fills Unicorn's TLB itself, which is what makes stores fast: Unicorn checks every store to an
+    executable page for self-modifying code, and a Cortex-M's default map makes all RAM executable."""
+
+    def __init__(self, engine: Uc, memory: Memory, fail: Callable[[Trap | Misuse], None]) -> None:
+        self._engine, self._memory, self._fail = engine, memory, fail
+        self._devices: dict[int, Device] = {}
+        self._pages: dict[int, set[int]] = {}
+        self.mpu = Mpu()
+        self.ran_from_ram = False
+        for region in memory.regions:
+            engine.mem_map_ptr(region.start, region.size, unicorn.UC_PROT_ALL, region.pointer(region.start))
+        engine.mmio_map(_SLOW_WINDOW, 1 << 32, self._on_read, None, self._on_write, None)
+        engine.ctl_set_tlb_mode(unicorn.UC_TLB_VIRTUAL)
+        engine.hook_add(unicorn.UC_HOOK_TLB_FILL, self._on_tlb_miss)
+
+    def attach(self, start: int, device: Device, size: int = _PAGE) -> None:
+        """Map `device`, whose registers then have offsets from a multiple of `size`."""
+        for page in range(start, start + size, _PAGE):
+            self._devices[page] = _Offset(device, page - start)
+
+    def protection_changed(self) -> None:
+        """Make a change of the MPU take effect."""
+        self._pages.clear()
+        self._engine.ctl(unicorn.UC_CTL_TLB_FLUSH, unicorn.UC_CTL_IO_WRITE)
+
+    def read(self, address: int, size: int) -> int:
+        """Load as the CPU does."""
+        if not self.mpu.rights(address) & UC_PROT_READ:
+            raise Trap("read of memory that the MPU protects", Status.DACCVIOL, address)
+        if self._memory.find(address, size):
+            return int.from_bytes(self._memory.read(address, size), "little")
+        word = self._device(address, "read of").read(address % _PAGE & -4)
+        return word >> 8 * (address % 4) & (1 << 8 * size) - 1
+
+    def write(self, address: int, size: int, value: int) -> None:
+        """Store as the CPU does."""
+        if not self.mpu.rights(address) & UC_PROT_WRITE:
+            raise Trap("write to memory that the MPU protects", Status.DACCVIOL, address)
+        mask = (1 << 8 * size) - 1
+        if region := self._memory.find(address, size):
+            if not region.writable:
+                raise Trap("write to read-only memory", Status.PRECISERR, address)
+            self._memory.write(address, (value & mask).to_bytes(size, "little"))
+            return
+        device, offset, shift = self._device(address, "write to"), address % _PAGE & -4, 8 * (address % 4)
+        others = device.read(offset) & ~(mask << shift) if size < 4 else 0
+        device.write(offset, others | (value & mask) << shift)
+
+    def _device(self, address: int, access: str) -> Device:
+        if device := self._devices.get(address & -_PAGE):
+            return device
+        if any(address in space for space in _PERIPHERAL_SPACES):
+            raise Misuse(f"{access} a peripheral that the emulator does not have", address)
+        raise Trap(f"{access} unmapped memory", Status.PRECISERR, address)
+
+    def _on_read(self, _engine: Uc, address: int, size: int, _data: None) -> int:
+        try:
+            return self.read(address, size)
+        except (Trap, Misuse) as failure:
+            self._fail(failure)
+            return 0
+
+    def _on_write(self, _engine: Uc, address: int, size: int, value: int, _data: None) -> None:
+        try:
+            self.write(address, size, value)
+        except (Trap, Misuse) as failure:
+            self._fail(failure)
+
+    def _on_tlb_miss(self, engine: Uc, page: int, access: int, entry: Any, _data: None) -> bool:
+        region = self._memory.find(page)
+        if page not in self._pages:
+            self._pages[page] = self.mpu.rights_in(page, _PAGE)
+        rights = self._pages[page]
+        fast = min(rights) if region and len(rights) == 1 else 0
+        if region and not region.writable:
+            fast &= ~UC_PROT_WRITE
+
+        if access == UC_MEM_FETCH:
+            if not region or not region.executable or not reduce(or_, rights) & UC_PROT_EXEC:
+                return False
+            self.ran_from_ram |= region.start == SRAM
+            entry.paddr, entry.perms = page, fast & UC_PROT_READ | UC_PROT_EXEC
+            return True
+
+        # Unicorn 2.1 has just written this instruction's IT state to the CPU, where the next block would inherit it.
+        status = engine.reg_read(UC_ARM_REG_CPSR)
+        if status & IT_BITS:
+            engine.reg_write(UC_ARM_REG_CPSR, status & ~IT_BITS)
+        if region and fast & (UC_PROT_WRITE if access == UC_MEM_WRITE else UC_PROT_READ):
+            entry.paddr, entry.perms = page, fast & ~UC_PROT_EXEC if region.writable or not region.executable else fast
+        else:
+            entry.paddr, entry.perms = _SLOW_WINDOW + page, UC_PROT_READ | UC_PROT_WRITE
+        return True
+
+
+class _Offset:
+    """One page of a device."""
+
+    def __init__(self, device: Device, base: int) -> None:
+        self._device, self._base = device, base
+
+    def read(self, offset: int) -> int:
+        return self._device.read(self._base + offset)
+
+    def write(self, offset: int, value: int) -> None:
+        self._device.write(self._base + offset, value)

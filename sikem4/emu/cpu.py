@@ -1,0 +1,150 @@
+"""A Cortex-M4 on Unicorn that counts its cycles."""
+
+import signal
+from enum import Enum, auto
+
+import unicorn
+from unicorn import arm_const
+from unicorn.arm_const import UC_ARM_REG_PC, UC_ARM_REG_SP
+from unicorn.unicorn_py3.unicorn import Uc, UcError
+
+from sikem4.emu.blocks import Blocks
+from sikem4.emu.bus import Bus
+from sikem4.emu.faults import Fault, Misuse, Status, Trap
+from sikem4.emu.hook import EdgeFlag, Hook, ProbeFlag, Stop
+from sikem4.emu.memory import Memory
+from sikem4.emu.program import Program
+
+SLICE = 1 << 23
+"""Cycles to run at most between two looks at the wall clock and at Ctrl-C."""
+
+_EXCEPTION_RETURNS = 0xFFFF_FFE0
+_SUPERVISOR_CALL, _BREAKPOINT, _NO_COPROCESSOR = 2, 7, 17  # QEMU's exception numbers
+_LARGEST_PUSH = 128
+_TRANSLATION_BUFFER = 64 << 20
+
+
+class Pause(Enum):
+    """Why `Cpu.run` returned."""
+
+    DEADLINE = auto()
+    IDLE = auto()  # in a loop that does nothing, for ever
+    SLEEP = auto()  # after a wfi
+    MAY_UNMASK = auto()
+    EXCEPTION_RETURN = auto()
+    SUPERVISOR_CALL = auto()
+
+
+class Cpu:
+    """Runs code, and raises what goes wrong. Exceptions and peripherals are its owner's business."""
+
+    def __init__(self, memory: Memory, program: Program, strict: bool) -> None:
+        # UC_MODE_MCLASS would force a Cortex-M33, which accepts instructions that the M4 lacks.
+        self.engine = Uc(unicorn.UC_ARCH_ARM, unicorn.UC_MODE_THUMB)
+        self.engine.ctl_set_cpu_model(arm_const.UC_CPU_ARM_CORTEX_M4)
+        self.engine.ctl_set_tcg_buffer_size(_TRANSLATION_BUFFER)
+        self.engine.ctl_exits_enabled(True)  # with none set, no address ends a run
+        self.engine.hook_add(unicorn.UC_HOOK_INTR, self._on_exception)
+        self.memory, self.program = memory, program
+        self.bus = Bus(self.engine, memory, self._fail)
+        self.hook = Hook(self.engine)
+        self.state = self.hook.state
+        self.blocks = Blocks(self.hook, memory, program)
+        self.checks = ProbeFlag.ALIGNED if strict else ProbeFlag(0)
+        self.hook.enable_probes(self.checks)
+        self.state.watched_flags = EdgeFlag.IDLE
+        self.pc = self.stack_top = 0
+        self._failure: Trap | Misuse | None = None
+        self._exception: int | None = None
+
+    def __getitem__(self, register: int) -> int:
+        return int(self.engine.reg_read(register))
+
+    def __setitem__(self, register: int, value: int) -> None:
+        self.engine.reg_write(register, value)
+
+    def watch(self, flag: EdgeFlag, enabled: bool) -> None:
+        """Choose whether to stop before blocks that have `flag`."""
+        self.state.watched_flags = self.state.watched_flags & ~int(flag) | flag * enabled
+
+    def pause_soon(self) -> None:
+        """From a device: end `run` before the next block."""
+        self.state.deadline = 0
+
+    def run(self, deadline: int) -> Pause:
+        """Run from `pc` until the first block that starts at or after cycle `deadline`. Raises Trap or Misuse."""
+        self.state.deadline = deadline
+        # A KeyboardInterrupt raised on entering a callback would be lost there.
+        held = signal.pthread_sigmask(signal.SIG_BLOCK, (signal.SIGINT,))
+        try:
+            while (pause := self._resume()) is None:
+                self.blocks.add_edge()
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, held)
+        return pause
+
+    def describe(self, failure: Trap | Misuse) -> Fault:
+        """Say where `failure` has just happened."""
+        cause, address, pc = str(failure), failure.address, self.pc
+        status = failure.status if isinstance(failure, Trap) else None
+        if status in (Status.DACCVIOL, Status.PRECISERR) and address is not None:
+            if self[UC_ARM_REG_SP] - _LARGEST_PUSH <= address < self.stack_top:
+                cause = f"stack overflow: {cause}"
+        elif status is Status.IBUSERR and (jump := self.blocks.last_instruction()):
+            pc = jump.address
+        return Fault(cause, address, pc, self.program.name_at(pc))
+
+    def _resume(self) -> Pause | None:
+        """Start Unicorn once. None means that it needs the price of an edge."""
+        self.state.stop = Stop.NONE
+        self._failure = self._exception = error = None
+        try:
+            self.engine.emu_start(self.pc | 1, 0)
+        except UcError as raised:
+            error = raised
+        self.pc = self[UC_ARM_REG_PC]
+
+        if self.state.misaligned_pc:
+            self.pc, self.state.misaligned_pc = self.state.misaligned_pc, 0
+            raise Trap("misaligned multi-word access", Status.UNALIGNED, self.state.misaligned_address)
+        if self._failure:
+            raise self._failure
+        if self.pc >= _EXCEPTION_RETURNS and self[arm_const.UC_ARM_REG_IPSR]:
+            return Pause.EXCEPTION_RETURN
+        if self._exception == _SUPERVISOR_CALL:
+            return Pause.SUPERVISOR_CALL
+        if error or self._exception is not None:
+            raise self._explain()
+        if self.state.stop == Stop.WATCHED:
+            return self._on_watched()
+        return {Stop.NEW_EDGE: None, Stop.DEADLINE: Pause.DEADLINE, Stop.NONE: Pause.SLEEP}[self.state.stop]
+
+    def _on_watched(self) -> Pause:
+        flags, code = self.blocks.stopped_at()
+        flags &= self.state.watched_flags
+        if flags & EdgeFlag.MAY_UNMASK:
+            return Pause.MAY_UNMASK
+        if flags & EdgeFlag.USES_FPU:
+            self.pc = next(instruction.address for instruction in code if instruction.mnemonic.startswith("v"))
+            raise Trap("FPU instruction while the FPU is disabled", Status.NOCP)
+        return Pause.IDLE
+
+    def _explain(self) -> Trap:
+        region = self.memory.find(self.pc)
+        if not region or not region.executable:
+            return Trap("jump to memory that holds no code", Status.IBUSERR, self.pc)
+        if not self.bus.mpu.rights(self.pc) & unicorn.UC_PROT_EXEC:
+            return Trap("jump to memory that the MPU protects", Status.IACCVIOL, self.pc)
+        if not self[arm_const.UC_ARM_REG_XPSR] >> 24 & 1:
+            return Trap("jump to an even address, which leaves Thumb state", Status.INVSTATE, self.pc)
+        if self._exception == _NO_COPROCESSOR:
+            return Trap("coprocessor instruction", Status.NOCP)
+        return Trap("breakpoint" if self._exception == _BREAKPOINT else "undefined instruction", Status.UNDEFINSTR)
+
+    def _fail(self, failure: Trap | Misuse) -> None:
+        self._failure = self._failure or failure
+        self.engine.emu_stop()
+
+    def _on_exception(self, _engine: Uc, number: int, _data: None) -> None:
+        self._exception = number
+        self.engine.emu_stop()

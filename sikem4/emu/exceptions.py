@@ -1,0 +1,122 @@
+"""Exception entry and return, which Unicorn leaves to its user. They cost no modelled cycles."""
+
+from unicorn import arm_const
+from unicorn.arm_const import UC_ARM_REG_CONTROL, UC_ARM_REG_CPSR, UC_ARM_REG_IPSR, UC_ARM_REG_LR, UC_ARM_REG_SP
+
+from sikem4.emu.blocks import FRESH_PIPELINE
+from sikem4.emu.bus import IT_BITS
+from sikem4.emu.cpu import Cpu
+from sikem4.emu.faults import Misuse, Status, Trap
+from sikem4.emu.system import BFAR, CFSR, HFSR, MMFAR, SHCSR, SHPR3, SystemControl
+
+HARD_FAULT, MEM_MANAGE, BUS_FAULT, USAGE_FAULT, SUPERVISOR_CALL, SYSTICK = 3, 4, 5, 6, 11, 15
+
+_CORE = [getattr(arm_const, f"UC_ARM_REG_{name}") for name in ("R0", "R1", "R2", "R3", "R12", "LR")]
+_FPU = [*range(arm_const.UC_ARM_REG_S0, arm_const.UC_ARM_REG_S15 + 1), arm_const.UC_ARM_REG_FPSCR]
+_BASIC_FRAME, _FPU_FRAME = 32, 104
+_SPSEL, _FPCA = 2, 4  # in CONTROL
+_PROCESS_STACK, _THREAD_MODE, _NO_FPU_STATE = 4, 8, 16  # in EXC_RETURN
+_REALIGNED = 1 << 9  # in the stacked xPSR
+_FLAGS = 0xF80F_0000
+_FORCED = 1 << 30  # in HFSR
+
+
+class Exceptions:
+    """SysTick interrupts thread mode only, and a fault inside any handler escalates: the reset priorities."""
+
+    def __init__(self, cpu: Cpu, system: SystemControl) -> None:
+        self._cpu, self._system = cpu, system
+        self._pipelines: list[int] = []
+
+    def systick_is_masked(self) -> bool:
+        cpu = self._cpu
+        ceiling, priority = cpu[arm_const.UC_ARM_REG_BASEPRI], self._system.registers.get(SHPR3, 0) >> 24
+        masked = cpu[arm_const.UC_ARM_REG_PRIMASK] or cpu[arm_const.UC_ARM_REG_FAULTMASK]
+        return bool(self._system.active or masked or 0 < ceiling <= priority)
+
+    def enter(self, number: int) -> Trap | None:
+        """Take an interrupt. Returns the fault that is due if its frame could not be stacked."""
+        trap = self._push_frame()
+        self._activate(number)
+        return trap
+
+    def enter_fault(self, trap: Trap) -> None:
+        """Record `trap` in the status registers and enter the handler that the chip would."""
+        active = self._system.active
+        if HARD_FAULT in active:
+            raise Misuse(f"lock-up: {trap} inside the HardFault handler", trap.address)
+        self._record(trap)
+        number = MEM_MANAGE + min(trap.status // 8, 2)
+        is_enabled = self._system.read(SHCSR) >> (16 + number - MEM_MANAGE) & 1
+        escalates = not is_enabled or bool(active) or bool(self._cpu[arm_const.UC_ARM_REG_PRIMASK])
+        if failed := self._push_frame():
+            self._record(failed)
+        if escalates:
+            self._system.registers[HFSR] = _FORCED
+        self._activate(HARD_FAULT if escalates else number)
+
+    def leave(self) -> None:
+        """Return from the innermost handler, which has jumped to its EXC_RETURN value."""
+        cpu, exc_return = self._cpu, self._cpu.pc
+        self._system.active.pop()
+        self._set_mode()
+        has_fpu_state = not exc_return & _NO_FPU_STATE
+        cpu[UC_ARM_REG_CONTROL] = _SPSEL * bool(exc_return & _PROCESS_STACK) | _FPCA * has_fpu_state
+        size, frame = _FPU_FRAME if has_fpu_state else _BASIC_FRAME, cpu[UC_ARM_REG_SP]
+        words = [cpu.bus.read(frame + offset, 4) for offset in range(0, size, 4)]
+        cpu.pc, status = words[6:8]
+        for register, word in zip(_CORE + _FPU, words[:6] + words[8:], strict=False):
+            cpu[register] = word
+        cpu[UC_ARM_REG_SP] = frame + size + 4 * bool(status & _REALIGNED)
+        cpu[UC_ARM_REG_CPSR] = cpu[UC_ARM_REG_CPSR] & ~(_FLAGS | IT_BITS) | status & (_FLAGS | IT_BITS)
+        cpu.state.pipeline = self._pipelines.pop()
+
+    def _record(self, trap: Trap) -> None:
+        registers = self._system.registers
+        registers[CFSR] = registers.get(CFSR, 0) | 1 << trap.status
+        if trap.status in (Status.DACCVIOL, Status.PRECISERR) and trap.address is not None:
+            register, valid = (MMFAR, Status.MMARVALID) if trap.status < 8 else (BFAR, Status.BFARVALID)
+            registers[register] = trap.address
+            registers[CFSR] |= 1 << valid
+
+    def _push_frame(self) -> Trap | None:
+        cpu = self._cpu
+        control, top = cpu[UC_ARM_REG_CONTROL], cpu[UC_ARM_REG_SP]
+        status = cpu[arm_const.UC_ARM_REG_XPSR] | _REALIGNED * bool(top & 4)
+        words = [*(cpu[register] for register in _CORE), cpu.pc, status]
+        if control & _FPCA:
+            words += [cpu[register] for register in _FPU]
+        frame = cpu[UC_ARM_REG_SP] = (top - (_FPU_FRAME if control & _FPCA else _BASIC_FRAME) & -8) % 2**32
+        cpu[UC_ARM_REG_LR] = (
+            0xFFFF_FFE1
+            | _NO_FPU_STATE * (not control & _FPCA)
+            | _THREAD_MODE * (not self._system.active)
+            | _PROCESS_STACK * bool(control & _SPSEL)
+        )
+        cpu[UC_ARM_REG_CONTROL] = 0
+        try:
+            for index, word in enumerate(words):
+                cpu.bus.write(frame + 4 * index, 4, word)
+        except Trap as trap:
+            return Trap(str(trap), Status.MSTKERR if trap.status is Status.DACCVIOL else Status.STKERR, trap.address)
+        return None
+
+    def _activate(self, number: int) -> None:
+        cpu = self._cpu
+        self._system.active.append(number)
+        self._set_mode()
+        self._pipelines.append(cpu.state.pipeline)
+        cpu.state.pipeline = FRESH_PIPELINE
+        handler = self._system.vector(number)
+        if not handler & 1:
+            raise Misuse(f"lock-up: vector {number} is not the address of Thumb code", handler)
+        cpu.pc = handler - 1
+
+    def _set_mode(self) -> None:
+        cpu, active = self._cpu, self._system.active
+        cpu[UC_ARM_REG_IPSR] = active[-1] if active else 0
+        # Writing CPSR is also the one way to make Unicorn notice the new mode.
+        cpu[UC_ARM_REG_CPSR] &= ~IT_BITS
+        if cpu.bus.mpu.in_hard_fault != (HARD_FAULT in active):
+            cpu.bus.mpu.in_hard_fault = HARD_FAULT in active
+            cpu.bus.protection_changed()

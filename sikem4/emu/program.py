@@ -1,0 +1,87 @@
+"""The symbols and contents of an ELF file."""
+
+from bisect import bisect_right
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from elftools.common.exceptions import ELFError
+from elftools.elf.constants import SH_FLAGS
+from elftools.elf.elffile import ELFFile
+from elftools.elf.sections import SymbolTableSection
+
+from sikem4.errors import UserError
+
+
+@dataclass(frozen=True, order=True)
+class Symbol:
+    """A stretch of code with a name."""
+
+    address: int
+    size: int
+    name: str
+
+
+@dataclass
+class Program:
+    """A linked program. The default one has no names, for an image that came without its ELF."""
+
+    addresses: dict[str, int] = field(default_factory=dict)
+    functions: list[Symbol] = field(default_factory=list)  # by address
+    sections: dict[int, bytes] = field(default_factory=dict)  # contents by the address they have at run time
+    data_marks: list[tuple[int, bool]] = field(default_factory=list)  # where data (True) or code starts, by address
+
+    def function_at(self, address: int) -> Symbol | None:
+        """Return the function that holds `address`, or failing that the nearest before it."""
+        index = bisect_right(self.functions, address, key=lambda symbol: symbol.address)
+        if index and any(0 <= address - start < len(data) for start, data in self.sections.items()):
+            return self.functions[index - 1]
+        return None
+
+    def name_at(self, address: int) -> str | None:
+        """Return the name of `function_at(address)`."""
+        function = self.function_at(address)
+        return function.name if function else None
+
+
+def read_program(path: Path) -> Program:
+    """Read a linked 32-bit Arm ELF file."""
+    try:
+        with Path(path).open("rb") as stream:
+            elf = ELFFile(stream)
+            if elf["e_machine"] != "EM_ARM" or elf["e_type"] != "ET_EXEC":
+                raise UserError(f"{path} is not a linked program for 32-bit Arm")
+            return _read(elf)
+    except (OSError, ELFError) as error:
+        raise UserError(f"cannot read {path} as an ELF file: {error}") from error
+
+
+def _read(elf: ELFFile) -> Program:
+    program = Program()
+    code = set()
+    for index, section in enumerate(elf.iter_sections()):
+        if section["sh_flags"] & SH_FLAGS.SHF_ALLOC and section["sh_size"]:
+            program.sections[section["sh_addr"]] = section.data()
+        if section["sh_flags"] & SH_FLAGS.SHF_EXECINSTR:
+            code.add(index)
+
+    table = elf.get_section_by_name(".symtab")
+    functions: dict[int, Symbol] = {}
+    for symbol in table.iter_symbols() if isinstance(table, SymbolTableSection) else ():
+        kind, is_local = symbol["st_info"]["type"], symbol["st_info"]["bind"] == "STB_LOCAL"
+        address = symbol["st_value"] & ~(kind == "STT_FUNC")
+        if symbol.name.startswith("$"):
+            program.data_marks.append((address, symbol.name.startswith("$d")))
+            continue
+        if not symbol.name or kind == "STT_FILE":
+            continue
+        # Globals follow locals in the table, so they win a shared name.
+        program.addresses[symbol.name] = address
+        # Hand-written assembly often exports a bare label.
+        is_label = kind == "STT_NOTYPE" and not is_local and symbol["st_shndx"] in code
+        if kind == "STT_FUNC" or (is_label and address not in functions):
+            is_alias = symbol["st_info"]["bind"] == "STB_WEAK" and address in functions
+            if not is_alias:
+                functions[address] = Symbol(address, symbol["st_size"], symbol.name)
+    program.functions = sorted(functions.values())
+    program.data_marks.sort()
+    return program
