@@ -20,6 +20,7 @@ from sikem4.errors import UserError
 
 End = Literal["idle", "timeout", "error", "stopped"]
 
+_FOREVER = 1 << 62
 _ERASED = b"\xff"
 _RAM_AT_POWER_UP = b"\xa5"  # anything but zero, which would hide a missing clearing of .bss
 
@@ -48,11 +49,13 @@ def run_image(
     elf: Path | None = None,
     timeout: float | None = None,
     max_cycles: int | None = None,
+    max_silence: int | None = None,
     strict: bool = False,
     on_serial: Callable[[bytes], object] | None = None,
 ) -> Run:
     """Run `image` as st-flash would write it, for at most `timeout` seconds and `max_cycles` cycles.
 
+    `max_silence` limits the cycles since the last serial byte.
     `elf` only gives names to addresses. `strict` makes misaligned multi-word accesses fault, at some cost in speed.
     `on_serial` gets each byte as it is sent, and ends the run by returning True.
     """
@@ -63,7 +66,7 @@ def run_image(
     if not 8 <= len(contents) <= FLASH_SIZE:
         raise UserError(f"an image of {len(contents):,} bytes cannot boot from {FLASH_SIZE:,} bytes of flash")
     board = _Discovery(contents, read_program(elf) if elf else Program(), strict, on_serial)
-    return board.run(math.inf if timeout is None else timeout, 2**63 if max_cycles is None else max_cycles)
+    return board.run(math.inf if timeout is None else timeout, max_cycles or _FOREVER, max_silence or _FOREVER)
 
 
 class _Discovery:
@@ -86,20 +89,22 @@ class _Discovery:
         attach_peripherals(cpu.bus, self._clocks, self._receive)
 
         self._serial = bytearray()
+        self._last_sent = 0
         self._on_serial = on_serial
         self._pause: Pause | None = None
         self._end: End | None = None
         self._fault: Fault | None = None
 
-    def run(self, timeout: float, max_cycles: int) -> Run:
+    def run(self, timeout: float, max_cycles: int, max_silence: int) -> Run:
         cpu, give_up = self._cpu, time.monotonic() + timeout
         try:
             self._reset()
             while not self._end:
-                if cpu.state.cycles >= max_cycles or time.monotonic() >= give_up:
+                limit = min(max_cycles, self._last_sent + max_silence)
+                if cpu.state.cycles >= limit or time.monotonic() >= give_up:
                     self._end = "timeout"
                 else:
-                    self._step(min(cpu.state.cycles + SLICE, max_cycles))
+                    self._step(min(cpu.state.cycles + SLICE, limit))
         except (Trap, Misuse) as failure:
             self._note(failure)
             self._end = "error"
@@ -172,6 +177,7 @@ class _Discovery:
 
     def _receive(self, byte: int) -> None:
         self._serial.append(byte)
+        self._last_sent = self._cpu.state.cycles
         if self._on_serial and self._on_serial(bytes([byte])) is True:
             self._end = "stopped"
             self._cpu.pause_soon()

@@ -3,7 +3,7 @@
 from functools import cache
 from typing import NamedTuple
 
-import capstone
+import capstone  # type: ignore[import-untyped]
 
 from sikem4 import timing
 
