@@ -7,7 +7,8 @@ pqm4's converter ignores that line, and a file without it is one of pqm4's own.
 import json
 import re
 import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from itertools import count, pairwise
@@ -84,27 +85,33 @@ def store(folder: Path, record: Record) -> Path:
     """Add a record. Its file appears whole or not at all, and never replaces another."""
     directory = folder / record.kind / "crypto_kem" / record.scheme / record.implementation
     stamp = record.created.astimezone().strftime(_STAMP)
-    try:
+    # The draft stays outside the result folders, where pqm4's converter would trip over it.
+    with _drafts(folder) as drafts:
         directory.mkdir(parents=True, exist_ok=True)
-        # The draft stays outside the result folders, where pqm4's converter would trip over it.
-        with tempfile.TemporaryDirectory(dir=folder, prefix=".draft") as drafts:
-            draft = Path(drafts) / stamp
-            draft.write_text(_format(record), encoding="utf-8")
-            with FileLock(folder / ".lock"):
-                names = (directory / f"{stamp}_{index}" for index in count())
-                return draft.rename(next(name for name in names if not name.exists()))
-    except OSError as error:
-        raise UserError(f"cannot store results in {folder}: {error.strerror}") from error
+        draft = drafts / stamp
+        draft.write_text(_format(record), encoding="utf-8")
+        with FileLock(folder / ".lock"):
+            names = (directory / f"{stamp}_{index}" for index in count())
+            return draft.rename(next(name for name in names if not name.exists()))
 
 
-def load(folder: Path) -> list[Record]:
-    """Every KEM result in a `benchmarks/` folder, ours or pqm4's, oldest first."""
+def check_writable(folder: Path) -> None:
+    """Fail now rather than after a long run."""
+    with _drafts(folder):
+        pass
+
+
+def load(folder: Path, primitive: Literal["crypto_kem", "crypto_sign"] = "crypto_kem") -> list[Record]:
+    """Every result in a `benchmarks/` folder, ours or pqm4's, oldest first.
+
+    pqm4 measures signatures too: signing is read as "encaps" and verification as "decaps".
+    """
     if not folder.is_dir():
         raise UserError(f"{folder} is not a folder of results; `sikem4 bench` makes one")
     records = [
         _read(path, kind)
         for kind in LABELS
-        for path in sorted(folder.glob(f"{kind}/crypto_kem/*/*/*"))
+        for path in sorted(folder.glob(f"{kind}/{primitive}/*/*/*"))
         if not path.name.startswith(".")
     ]
     return sorted(records, key=lambda record: record.created)
@@ -115,6 +122,16 @@ def current(records: Iterable[Record]) -> list[Record]:
     by_age = sorted(records, key=lambda record: record.created)
     newest_image = {_series(record): record.image_sha256 for record in by_age}
     return [record for record in by_age if record.image_sha256 == newest_image[_series(record)]]
+
+
+@contextmanager
+def _drafts(folder: Path) -> Iterator[Path]:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder, prefix=".draft") as drafts:
+            yield Path(drafts)
+    except OSError as error:
+        raise UserError(f"cannot store results in {folder}: {error.strerror}") from error
 
 
 def _series(record: Record) -> tuple[Setup, str, str, Kind]:
@@ -141,6 +158,8 @@ def _read(path: Path, kind: Kind) -> Record:
         text = data.decode("utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig")
         if re.search(r"^\s*ERROR", text, re.MULTILINE):
             raise ValueError("its run reported an error")
+        if path.parents[2].name == "crypto_sign":
+            text = text.replace("\nsign ", "\nencaps ").replace("\nverify ", "\ndecaps ")
         values = parse_values(kind, text)
         if line := re.search(rf"^\s*{_PROVENANCE.strip()}(.*)", text, re.MULTILINE):
             setup, image_sha256, created = _parse_provenance(json.loads(line[1]))

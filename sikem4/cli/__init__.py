@@ -4,12 +4,13 @@ import argparse
 import importlib
 import importlib.util
 import os
+import signal
 import sys
 from collections.abc import Sequence
 
 from sikem4.errors import UserError
 
-COMMAND_MODULES = ("run", "report", "kat", "analysis", "kernels", "board", "export", "generate", "field", "primes")
+COMMAND_MODULES = ("run", "report", "kat", "analysis", "kernels", "doctor", "export", "generate", "field", "primes")
 DESCRIPTION = (
     "Build, test and benchmark SIKE and other KEMs for the Arm Cortex-M4, on an STM32F4 Discovery or an emulated one. "
     "SIKE was broken in 2022: it protects nothing."
@@ -41,6 +42,9 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
     args = parse(argv)
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, signal.default_int_handler)  # stop the jobs too, as Ctrl-C does
     try:
         status: int = args.run(args)
         sys.stdout.flush()

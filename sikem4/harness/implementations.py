@@ -1,6 +1,7 @@
 """Finding `<scheme>/<impl>` folders, and choosing among them by name."""
 
 import difflib
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -46,6 +47,13 @@ class Implementation:
                     "Clone again with `git clone -c core.symlinks=true`, on a file system that has links."
                 )
         return files
+
+    def pqclean_namespace(self) -> str | None:
+        """The prefix that a folder from PQClean puts before every name in its api.h."""
+        api = self.folder / "api.h"
+        text = api.read_text(errors="replace") if api.is_file() else ""
+        prefixed = re.search(r"\b(PQCLEAN_\w+_)crypto_kem_keypair\b", text, re.ASCII)
+        return prefixed[1] if prefixed and not re.search(r"\bcrypto_kem_keypair\b", text) else None
 
     def reference(self) -> "Implementation | None":
         """The portable implementation of the same scheme, if there is one."""

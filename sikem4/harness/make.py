@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import subprocess
+import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -21,12 +22,9 @@ BUILD_SECONDS = 900
 
 # The Makefile's settings that users may pass through the environment. Options alone decide the others.
 _FROM_ENVIRONMENT = ("CROSS_PREFIX", "OPENCM3_DIR")
-_NOT_FROM_ENVIRONMENT = (
-    *("MAKEFLAGS", "MFLAGS", "MAKELEVEL", "MAKEOVERRIDES", "GNUMAKEFLAGS", "MAKEFILES"),
-    *("CFLAGS", "CPPFLAGS", "LDFLAGS", "LDLIBS", "ROUNDS", "PROGRAM_SOURCE"),
-)
+_NOT_FROM_ENVIRONMENT = ("MAKEFLAGS", "MFLAGS", "MAKELEVEL", "MAKEOVERRIDES", "GNUMAKEFLAGS", "MAKEFILES")
 # Make splits words at spaces and hands names to the shell unquoted.
-_SAFE_FOR_MAKE = re.compile(r"[\w./+@-]+")
+_SAFE_FOR_MAKE = re.compile(r"[\w./+@,~-]+")
 _MISSING_HEADER = re.compile(r"fatal error: '?([^\s:']+)(?:: No such file|' file not found)")
 
 
@@ -41,7 +39,7 @@ class BuildOptions:
     lto: bool = False
     aio: bool = True
     iterations: int = 1
-    rounds: int | None = None
+    rounds: int = 10  # of each of the test program's three kinds
     clock_mhz: int = 24
     variables: tuple[tuple[str, str], ...] = ()  # any further make variables
 
@@ -55,7 +53,7 @@ class BuildOptions:
             "AIO": _switch(self.aio),
             "MUPQ_ITERATIONS": str(self.iterations),
             "BENCH_CLOCK": str(self.clock_mhz),
-            **({} if self.rounds is None else {"ROUNDS": str(self.rounds)}),
+            "ROUNDS": str(self.rounds),
             **dict(self.variables),
         }
 
@@ -94,19 +92,27 @@ class Build:
 
 def build(implementation: Implementation, options: BuildOptions, targets: Sequence[str]) -> Build:
     """Bring `targets` up to date: programs, "routines", "library", "host-<program>" or "host-library"."""
-    with locked_build(implementation, options, targets) as result:
-        return result
+    try:
+        with locked_build(implementation, options, targets) as result:
+            return result
+    except BuildError as error:
+        raise BuildError(f"{implementation.label}: {error}") from error
 
 
 @contextmanager
-def locked_build(implementation: Implementation, options: BuildOptions, targets: Sequence[str]) -> Iterator[Build]:
+def locked_build(
+    implementation: Implementation, options: BuildOptions, targets: Sequence[str], kat_records: bytes | None = None
+) -> Iterator[Build]:
     """As `build`, and no other run can replace the outputs until the block ends."""
     if not all(target.startswith("host-") for target in targets):
         require_tool(cross_tool("gcc", options))
     with _Make(implementation, options).locked() as make:
         names = Build(make.directory, make.stem)
         outputs = [names.output(target) for target in targets]
-        warnings = make.run([str(path.relative_to(make.directory)) for path in outputs]).stderr
+        arguments = [str(path.relative_to(make.directory)) for path in outputs]
+        if kat_records is not None:
+            arguments.append(f"KAT_VECTORS={make.provide('kat', kat_records)}")
+        warnings = make.run(arguments).stderr
         yield Build(make.directory, make.stem, warnings.strip())
 
 
@@ -114,7 +120,20 @@ def compiler_and_flags(implementation: Implementation, options: BuildOptions) ->
     with _Make(implementation, options).locked() as make:
         lines = make.run(["print-config"]).stdout.splitlines()
     config = dict(line.split("=", 1) for line in lines if "=" in line)
-    return config["compiler"], " ".join(config["flags"].split())
+    layer = ["(libopencm3)"] if config["board-layer"] == "libopencm3" else []
+    return config["compiler"], " ".join([*config["flags"].split(), *layer])
+
+
+def check_build_root() -> Path:
+    """The folder for builds, provided that make can work in it."""
+    root = build_root()
+    _path_for_make(root, f"Set {BUILD_DIR_VARIABLE} to a plainer path.")
+    try:
+        root.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=root).close()
+    except OSError as error:
+        raise BuildError(f"cannot build in {root}: {error.strerror}. Set {BUILD_DIR_VARIABLE} elsewhere.") from error
+    return root
 
 
 def cross_tool(name: str, options: BuildOptions) -> str:
@@ -138,11 +157,13 @@ class _Make:
         for name in (implementation.label, *(path.name for path in implementation.files())):
             if not _SAFE_FOR_MAKE.fullmatch(name):
                 raise BuildError(f"make cannot build {name!r}: rename it, using letters, digits, '.', '_' and '-'")
+        if namespace := implementation.pqclean_namespace():
+            self._variables["MUPQ_NAMESPACE"] = namespace
         identity = repr((str(sources()), str(implementation.folder), sorted(self._variables.items())))
         digest = hashlib.sha256(os.fsencode(identity)).hexdigest()[:10]
-        self.directory = build_root() / implementation.scheme / f"{implementation.name}-{options.opt}-{digest}"
+        self.directory = check_build_root() / implementation.scheme / f"{implementation.name}-{options.opt}-{digest}"
         self.stem = f"crypto_kem_{implementation.scheme}_{implementation.name}"
-        self._variables["BUILD"] = _path_for_make(self.directory, f"Set {BUILD_DIR_VARIABLE} to a plainer path.")
+        self._variables["BUILD"] = _from_sources(self.directory)
 
     @contextmanager
     def locked(self) -> Iterator["_Make"]:
@@ -151,9 +172,16 @@ class _Make:
             self._variables["IMPLEMENTATION_PATH"] = self._reachable_folder()
             yield self
 
-    def run(self, goals: Sequence[str]) -> subprocess.CompletedProcess[str]:
+    def provide(self, name: str, content: bytes) -> str:
+        """Put an input file into the build directory, and return its path for make."""
+        path = self.directory / name
+        if not path.exists() or path.read_bytes() != content:
+            path.write_bytes(content)
+        return _from_sources(path)
+
+    def run(self, arguments: Sequence[str]) -> subprocess.CompletedProcess[str]:
         assignments = [f"{name}={value}" for name, value in self._variables.items()]
-        command = [require_tool("make"), "--no-print-directory", "-C", str(sources()), *assignments, *goals]
+        command = [require_tool("make"), "--no-print-directory", "-C", str(sources()), *assignments, *arguments]
         environment = {name: value for name, value in os.environ.items() if name not in _NOT_FROM_ENVIRONMENT}
         try:
             result = subprocess.run(
@@ -170,7 +198,7 @@ class _Make:
             raise BuildError(f"the build did not end within {BUILD_SECONDS} s") from error
         result.stderr = result.stderr.replace(self._variables["IMPLEMENTATION_PATH"], str(self._implementation.folder))
         if result.returncode:
-            raise BuildError(f"{self._implementation.label} {_diagnosis(result.stderr)}:\n{result.stderr.strip()}")
+            raise BuildError(f"{_diagnosis(result.stderr)}:\n{result.stderr.strip()}")
         return result
 
     def _reachable_folder(self) -> str:

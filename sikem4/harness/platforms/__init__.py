@@ -1,0 +1,8 @@
+"""The places where an image can run."""
+
+from sikem4.harness.platforms.base import Platform, RunError
+from sikem4.harness.platforms.board import Board
+from sikem4.harness.platforms.emulator import Emulator
+from sikem4.harness.platforms.processes import Host, Qemu
+
+__all__ = ["Board", "Emulator", "Host", "Platform", "Qemu", "RunError"]

@@ -1,0 +1,76 @@
+"""What every platform offers, and the deadlines that all of them keep."""
+
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+
+from sikem4.errors import UserError
+from sikem4.harness.frames import MAX_BYTES, FrameReader
+from sikem4.harness.images import Image
+from sikem4.harness.jobs import Listener
+from sikem4.records import Cycles
+
+POLL_SECONDS = 0.05
+MORE_TIME = "if it is only slow, allow more with --timeout"
+
+
+class RunError(UserError):
+    """The image did not run to its end, or its output shows a failure."""
+
+
+class Platform(ABC):
+    """`timeout` is the user's limit in seconds on one run; without it, the image's own allowance holds."""
+
+    name: str
+    description: str
+    make_platform = "stm32f4discovery"
+    parallel = True
+
+    def __init__(self, timeout: float | None = None) -> None:
+        self.timeout = timeout
+
+    def prepare(self) -> None:  # noqa: B027
+        """Refuse at once what would fail for every image."""
+
+    def target(self, program: str) -> str:
+        """The build target that gives `program` for this platform."""
+        return program
+
+    def cycles(self, clock_mhz: int) -> Cycles:
+        """What the cycle counts printed at this clock are worth."""
+        return "none"
+
+    @abstractmethod
+    def run(self, image: Image, listener: Listener) -> str:
+        """The text between the image's markers."""
+
+
+class Deadline:
+    """Ends a run that stays silent for too long, or that talks without ever ending."""
+
+    def __init__(self, image: Image, cycles_per_second: float, timeout: float | None) -> None:
+        self._silence = timeout or image.silent_cycles / cycles_per_second
+        self._total = timeout or self._silence * (image.exchanges + 1)
+        self._started = self._heard = time.monotonic()
+        self._received = 0
+
+    def check(self, data: bytes) -> None:
+        now = time.monotonic()
+        self._received += len(data)
+        self._heard = now if data else self._heard
+        if self._received > MAX_BYTES:
+            raise RunError("never returns: its output does not end")
+        if now - self._heard > self._silence:
+            raise RunError(f"never returns: timed out after {self._silence:g} s of silence; {MORE_TIME}")
+        if now - self._started > self._total:
+            raise RunError(f"never returns: timed out after {self._total:g} s; {MORE_TIME}")
+
+
+def feeder(reader: FrameReader, listener: Listener) -> Callable[[bytes], None]:
+    """A function that gives bytes to the reader, and their lines to the listener."""
+
+    def feed(data: bytes) -> None:
+        for line in reader.feed(data):
+            listener(line)
+
+    return feed
