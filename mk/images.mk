@@ -17,7 +17,7 @@ endif
 objects = $(patsubst %,$(OBJ)/%.o,$1)
 
 FOLDER_OBJECTS := $(SOURCES:$(FOLDER)/%=$(OBJ)/folder/%.o)
-KECCAK_SOURCES := common/keccak/portable.c
+KECCAK_SOURCES := common/keccak/interleaved.c common/keccak/permute.S
 RUNTIME_SOURCES := common/serial.c $(BOARD_SOURCES) \
     $(addprefix common/board/,frame.c timer.c fault.c fault_entry.S stack_mark.S abort.c heap.c)
 LINKER_SCRIPTS := common/board/$(PLATFORM).ld common/board/sections.ld
