@@ -14,33 +14,35 @@ from platformdirs import user_cache_path
 
 from sikem4.errors import UserError
 
-_FLAGS = ("-std=c11", "-O2", "-Wall", "-Wextra", "-shared", "-fPIC")
+_FLAGS = ("-std=c11", "-O2", "-Wall", "-Wextra")
 
 
 def load(source: Path, flags: Sequence[str] = ()) -> ctypes.CDLL:
-    """Return `source` as a shared library, compiled by $CC (or cc) on first use. It may include system headers only."""
-    command = [*shlex.split(os.environ.get("CC") or "cc"), *_FLAGS, *flags]
-    key = hashlib.sha256(repr((command, platform.machine())).encode() + source.read_bytes()).hexdigest()[:16]
-    library = user_cache_path("sikem4") / "native" / f"{source.stem}-{key}.so"
+    """Return `source` as a shared library, compiled on first use. It may include system headers only."""
+    identity = repr((_compiler(), _FLAGS, list(flags), platform.machine())).encode() + source.read_bytes()
+    library = user_cache_path("sikem4") / "native" / f"{source.stem}-{hashlib.sha256(identity).hexdigest()[:16]}.so"
     try:
         if not library.exists():
-            _compile(command, source, library)
+            library.parent.mkdir(parents=True, exist_ok=True)
+            # The rename is atomic, so processes that race here never load half a file.
+            with tempfile.TemporaryDirectory(dir=library.parent) as scratch:
+                compile_c(source, Path(scratch) / library.name, ["-shared", "-fPIC", *flags]).replace(library)
         return ctypes.CDLL(str(library))
     except OSError as error:
         raise UserError(f"cannot use {library}: {error}. Set XDG_CACHE_HOME to a writable folder.") from error
 
 
-def _compile(command: list[str], source: Path, library: Path) -> None:
-    library.parent.mkdir(parents=True, exist_ok=True)
-    # The rename is atomic, so processes that race here never load half a file.
-    with tempfile.TemporaryDirectory(dir=library.parent) as scratch:
-        output = Path(scratch) / library.name
-        try:
-            done = subprocess.run([*command, str(source), "-o", str(output)], capture_output=True, text=True)
-        except FileNotFoundError:
-            raise UserError(
-                f"{source.name} needs a host C compiler, and `{command[0]}` was not found. Install gcc or set CC."
-            ) from None
-        if done.returncode:
-            raise UserError(f"`{command[0]}` could not compile {source}:\n{done.stderr.strip()}")
-        output.replace(library)
+def compile_c(source: Path, output: Path, flags: Sequence[str]) -> Path:
+    """Compile `source` for the host, with $CC or else cc, and return `output`."""
+    compiler = _compiler()
+    try:
+        done = subprocess.run([*compiler, *_FLAGS, source, *flags, "-o", output], capture_output=True, text=True)
+    except FileNotFoundError:
+        raise UserError(f"{source.name} needs a host C compiler, and there is no {compiler[0]}: install gcc") from None
+    if done.returncode:
+        raise UserError(f"{compiler[0]} could not compile {source}:\n{done.stderr.strip()}")
+    return output
+
+
+def _compiler() -> list[str]:
+    return shlex.split(os.environ.get("CC", "")) or ["cc"]

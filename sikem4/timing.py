@@ -131,7 +131,7 @@ _WITHOUT_RESULT = ("cmp", "cmn", "tst", "teq", "pld", "pli")
 def parse(mnemonic: str, operands: str = "", size: int = 4) -> Instruction:
     """Describe an instruction in unified syntax whose encoding has `size` bytes. Core registers may be aliases."""
     name = mnemonic.lower().partition(".")[0]
-    parts = [_register(part) for part in _OPERAND.findall(operands)]
+    parts = [canonical_register(part) for part in _OPERAND.findall(operands)]
     if branch := _BRANCH.fullmatch(name):
         how = Branch.INDIRECT if branch[1].endswith("x") else Branch.IMMEDIATE
         return Instruction(Kind.DATA, size, branch=how, conditional=bool(branch[2]))
@@ -149,16 +149,17 @@ def parse(mnemonic: str, operands: str = "", size: int = 4) -> Instruction:
     return instruction
 
 
-def register_list(text: str) -> list[str]:
+def _register_list(text: str) -> list[str]:
     """Expand a list such as `{r4-r6, lr}` into names."""
     names = []
     for item in text.strip("{}").split(","):
-        first, _, last = (_register(part) for part in item.partition("-"))
+        first, _, last = (canonical_register(part) for part in item.partition("-"))
         names += [f"{first[0]}{n}" for n in range(int(first[1:]), int(last[1:]) + 1)] if last else [first]
     return names
 
 
-def _register(text: str) -> str:
+def canonical_register(text: str) -> str:
+    """Return the name that records use for a register: r0-r12, sp, lr, pc, or else `text`."""
     return _SYNONYMS.get(text.strip(), text.strip())
 
 
@@ -169,9 +170,9 @@ def _words(name: str, registers: list[str]) -> int:
 
 def _parse_register_list(name: str, parts: list[str], size: int) -> Instruction:
     base = parts[0] if len(parts) == 2 else "sp!"
-    registers = register_list(parts[-1])
+    registers = _register_list(parts[-1])
     writes = set(registers) if name.removeprefix("v").startswith(("ldm", "pop")) else set()
-    address = _register(base.rstrip("!"))
+    address = canonical_register(base.rstrip("!"))
     if base.endswith("!"):
         writes.add(address)
     return Instruction(Kind.MULTIPLE, size, _words(name, registers), frozenset(writes), (address,))
@@ -181,7 +182,7 @@ def _parse_load_store(name: str, parts: list[str], size: int) -> Instruction:
     # Without brackets the last operand is a label or a literal, which the PC addresses.
     at = next((i for i, part in enumerate(parts) if part.startswith("[")), len(parts) - 1)
     terms = parts[at].strip("[]!").split(",")[:2] if parts[at].startswith("[") else ["pc"]
-    address = tuple(_register(term) for term in terms if "#" not in term)
+    address = tuple(canonical_register(term) for term in terms if "#" not in term)
     registers = parts[:at] or ["pc"]  # tbb and tbh name no destination
     stores = name.removeprefix("v").startswith("str")
     writes = set() if stores else set(registers)

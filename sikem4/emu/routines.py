@@ -110,6 +110,14 @@ class Routines:
         self.write(self.symbol("randombytes_source"), struct.pack("<I", address))
         return address
 
+    def set_public(self, name: str) -> None:
+        """Leave a function, its compiler-made clones and all that they call out of traces."""
+        functions = [function for function in self.program.functions if function.name.partition(".")[0] == name]
+        if not functions:
+            raise EmulationError(f"{self.elf.name} has no function {name}; if it was inlined, name its caller")
+        for function in functions:
+            self.cpu.blocks.functions[function].is_public = True
+
     def call(self, name: str, *arguments: int, trace: bool = False, max_cycles: int = MAX_CYCLES) -> Call:
         """Call `name` with word-sized arguments. Raises EmulationError unless it returns as the ABI demands."""
         cpu, state = self.cpu, self.cpu.state

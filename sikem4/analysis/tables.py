@@ -1,0 +1,77 @@
+"""The tables that `sikem4 profile` and `sikem4 stack` print."""
+
+from sikem4.analysis.kem import OPERATIONS, Kem
+from sikem4.analysis.profile import FunctionCost, profile
+from sikem4.analysis.source import locate
+from sikem4.analysis.stack import StackAnalysis, Unbounded
+from sikem4.report.table import Cell, Column, Number, Table
+
+_PROFILE_COLUMNS = (
+    Column("function"),
+    Column("calls"),
+    Column("own", "cycles"),
+    Column("own", "%"),
+    Column("total", "cycles"),
+    Column("total", "%"),
+    Column("total per call", "cycles"),
+    Column("multiplies", "% of own"),
+)
+_STACK_COLUMNS = (
+    Column("operation"),
+    Column("measured", "bytes"),
+    Column("worst case", "bytes"),
+    Column("deepest path", "bytes of each frame"),
+)
+
+
+def profile_tables(kem: Kem, label: str, top: int | None) -> list[Table]:
+    """Return a table for each operation, with the `top` functions by own cycles and one row for the rest."""
+    tables = []
+    for operation, call in kem.exchange():
+        costs = profile(kem.routines)
+        rows = [_profile_row(cost, call.cycles) for cost in costs[:top]]
+        if rest := costs[len(rows) :]:
+            own, calls = sum(cost.own for cost in rest), sum(cost.calls for cost in rest)
+            rows.append([f"({len(rest)} more)", calls, own, _percent(own, call.cycles), None, None, None, None])
+        share = _percent(sum(cost.multiplies for cost in costs), call.cycles)
+        title = f"{label} {operation}: {call.cycles:,} modelled cycles, {share.text}% of them in multiply instructions"
+        tables.append(Table(title, _PROFILE_COLUMNS, rows))
+    return tables
+
+
+def stack_table(kem: Kem, label: str) -> tuple[Table, bool]:
+    """Return the table, and whether every operation has a bound that its measurement respects."""
+    routines = kem.routines
+    analysis = StackAnalysis(routines.program)
+    rows: list[list[Cell]] = []
+    problems = []
+    for operation, call in kem.exchange():
+        try:
+            bound = analysis.bound(routines.symbol(OPERATIONS[operation]))
+        except Unbounded as reason:
+            rows.append([operation, call.stack, None, "no bound"])
+            where = locate(routines.elf, routines.program, reason.instruction)
+            problems.append(f"{operation} has no bound, since {reason}: {where}")
+            continue
+        rows.append([operation, call.stack, bound.depth, " > ".join(f"{name} {size}" for name, size in bound.path)])
+        if call.stack > bound.depth:
+            problems.append(f"{operation} writes below its stack pointer, where an interrupt would overwrite the data")
+    return Table(f"{label}: stack, without interrupts", _STACK_COLUMNS, rows, problems), not problems
+
+
+def _profile_row(cost: FunctionCost, cycles: int) -> list[Cell]:
+    return [
+        cost.name,
+        cost.calls,
+        cost.own,
+        _percent(cost.own, cycles),
+        cost.total,
+        _percent(cost.total, cycles),
+        round(cost.total / cost.calls) if cost.calls else None,
+        _percent(cost.multiplies, cost.own),
+    ]
+
+
+def _percent(part: int, whole: int) -> Number:
+    value = 100 * part / whole if whole else 0
+    return Number(value, f"{value:.1f}")

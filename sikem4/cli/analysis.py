@@ -1,0 +1,116 @@
+"""`profile`, `check-ct` and `stack`: what the compiled code of any KEM does."""
+
+import argparse
+import os
+from collections.abc import Sequence
+from contextlib import closing
+
+from sikem4.cli import options
+from sikem4.errors import UserError
+from sikem4.harness import BuildOptions, Implementation, select_implementations
+from sikem4.report.table import Table, as_markdown, as_text, one_line
+
+_FORMATS = {"text": as_text, "md": as_markdown}
+_PUBLIC_DATA_HINT = "If a place works on public data only, leave its function out with --public FUNCTION."
+
+
+def add_commands(subparsers: options.Subparsers) -> None:
+    profile = subparsers.add_parser("profile", help="show each function's calls and modelled cycles")
+    profile.add_argument("--top", type=options.positive_int, metavar="N", help="list only the N costliest functions")
+    profile.set_defaults(run=_profile)
+
+    stack = subparsers.add_parser("stack", help="show the worst-case stack of each operation beside the measured one")
+    stack.set_defaults(run=_stack)
+
+    for parser in (profile, stack):
+        options.add_one_implementation(parser)
+        options.add_build_options(parser)
+        parser.add_argument("--format", choices=list(_FORMATS), default="text")
+
+    check = subparsers.add_parser("check-ct", help="look for branches and addresses that depend on secrets")
+    check.add_argument("schemes", nargs="+", metavar="SCHEME[/IMPL]", help="such as sikep434/m4")
+    options.add_scheme_dirs(check)
+    options.add_build_options(check)
+    check.add_argument("--secrets", type=_at_least_two, default=3, metavar="N", help="secrets to try (default: 3)")
+    check.add_argument(
+        "--public",
+        action="append",
+        default=[],
+        metavar="FUNCTION",
+        help="a function that sees public data only, and is left out with all it calls; may be repeated",
+    )
+    check.add_argument(
+        "--valgrind", action="store_true", help="instead, run the host build under Valgrind with secrets undefined"
+    )
+    check.set_defaults(run=_check_constant_time)
+
+
+def _at_least_two(text: str) -> int:
+    if (count := options.positive_int(text)) < 2:
+        raise argparse.ArgumentTypeError("a comparison takes at least 2")
+    return count
+
+
+def _print(tables: Sequence[Table], args: argparse.Namespace) -> None:
+    print("\n".join(map(_FORMATS[args.format], tables)), end="")
+
+
+def _profile(args: argparse.Namespace) -> int:
+    from sikem4.analysis.kem import Kem
+    from sikem4.analysis.tables import profile_tables
+
+    implementation = options.one_implementation(args)
+    _print(profile_tables(Kem(implementation, options.build_options(args)), implementation.label, args.top), args)
+    return 0
+
+
+def _stack(args: argparse.Namespace) -> int:
+    from sikem4.analysis.kem import Kem
+    from sikem4.analysis.tables import stack_table
+
+    implementation = options.one_implementation(args)
+    table, is_bounded = stack_table(Kem(implementation, options.build_options(args)), implementation.label)
+    _print([table], args)
+    return 0 if is_bounded else 1
+
+
+def _check_constant_time(args: argparse.Namespace) -> int:
+    from sikem4.harness.jobs import Job, run_jobs, say
+
+    if args.valgrind and options.build_options(args) != BuildOptions():
+        raise UserError("-o, --lto and --no-aio are for the Cortex-M4 build, and --valgrind runs the host's")
+    check = _check_on_host if args.valgrind else _compare_traces
+
+    def job(implementation: Implementation) -> Job[tuple[bool, list[str]]]:
+        return Job(implementation.label, lambda _: check(implementation, args))
+
+    jobs = [job(each) for each in select_implementations(args.schemes, args.scheme_dirs)]
+    failed = False
+    with closing(run_jobs("checking", jobs, os.cpu_count() or 1)) as outcomes:
+        for finished, outcome in outcomes:
+            passed, lines = (False, str(outcome).splitlines()) if isinstance(outcome, UserError) else outcome
+            failed |= not passed
+            say("\n  ".join(map(one_line, [f"{finished.title} {'SUCCESSFUL' if passed else 'FAILED'}", *lines])))
+    return int(failed)
+
+
+def _compare_traces(implementation: Implementation, args: argparse.Namespace) -> tuple[bool, list[str]]:
+    from sikem4.analysis.constant_time import check_constant_time
+    from sikem4.analysis.kem import Kem
+
+    findings = check_constant_time(Kem(implementation, options.build_options(args)), args.secrets, args.public)
+    lines = []
+    for each in findings:
+        same = f"same branches and addresses in {each.runs} runs of {each.instructions:,} instructions"
+        lines.append(f"{each.operation}: {each.leak or same}")
+        lines += [f"{each.operation}: warning: a division, whose time varies: {place}" for place in each.divisions]
+    passed = not any(each.leak for each in findings)
+    return passed, lines if passed else [*lines, _PUBLIC_DATA_HINT]
+
+
+def _check_on_host(implementation: Implementation, args: argparse.Namespace) -> tuple[bool, list[str]]:
+    from sikem4.analysis.memcheck import run_memcheck
+
+    if report := run_memcheck(implementation, args.public):
+        return False, [*report.splitlines(), f'"Uninitialised" here includes secret. {_PUBLIC_DATA_HINT}']
+    return True, ["Valgrind saw no branch or address that depends on a secret, and no memory error"]
