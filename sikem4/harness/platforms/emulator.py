@@ -1,5 +1,7 @@
 """The emulated Discovery, which boots the very image that the board would."""
 
+import importlib
+
 from sikem4.harness.frames import MAX_BYTES, CorruptFrameError
 from sikem4.harness.images import Image
 from sikem4.harness.jobs import Listener
@@ -12,6 +14,9 @@ MODELLED_CLOCK_MHZ = 24  # faster clocks need flash wait states, which the cycle
 class Emulator(Platform):
     name = "emulator"
     description = "the emulated Discovery"
+
+    def prepare(self) -> None:
+        importlib.import_module("sikem4.emu")  # slow: do it once, and let every job's process inherit it
 
     def cycles(self, clock_mhz: int) -> Cycles:
         return "modelled" if clock_mhz == MODELLED_CLOCK_MHZ else "none"

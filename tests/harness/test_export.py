@@ -1,0 +1,41 @@
+import pytest
+
+from sikem4.errors import UserError
+from sikem4.harness import BuildOptions, Implementation, build, find_implementation, sources
+from sikem4.harness.export import export
+
+
+@pytest.fixture
+def pqm4(tmp_path):
+    (tmp_path / "pqm4" / "crypto_kem").mkdir(parents=True)
+    return tmp_path / "pqm4"
+
+
+def test_one_implementation_becomes_plain_files_that_build_alone(sikem4, pqm4):
+    result = sikem4("export", pqm4, "sikep434/m4")
+    assert result.returncode == 0, result.stderr
+    assert [path.name for path in pqm4.iterdir()] == ["crypto_kem"]
+    assert {path.name for path in pqm4.glob("crypto_kem/*/*")} == {"m4", "ref"}  # pqm4's testvectors.py needs ref
+    assert not [path for path in pqm4.rglob("*") if path.is_symlink()]
+    copy = Implementation.at(pqm4 / "crypto_kem/sikep434/m4")
+    assert not build(copy, BuildOptions(opt="size"), ["testvectors"]).warnings
+    assert sikem4("export", pqm4, "sikep434/m4").stdout.endswith("m4: up to date\n")
+
+
+def test_nothing_is_overwritten_unless_forced(toy, altered_toy, pqm4):
+    theirs = pqm4 / "crypto_kem/toy/ref/old.c"
+    theirs.parent.mkdir(parents=True)
+    theirs.write_text("theirs")
+    with pytest.raises(UserError, match=r"toy/ref.*--force"):
+        export([altered_toy("first/ref"), toy], pqm4, force=False)
+    assert [path for path in pqm4.rglob("*") if path.is_file()] == [theirs]
+
+    export([toy], pqm4, force=True)
+    assert sorted(path.name for path in theirs.parent.iterdir()) == ["api.h", "kem.c"]
+
+
+def test_other_destinations_are_refused(toy, tmp_path):
+    with pytest.raises(UserError, match="not a pqm4 checkout"):
+        export([toy], tmp_path, force=True)
+    with pytest.raises(UserError, match="where the implementations come from"):
+        export([find_implementation("sikep434/ref")], sources(), force=False)

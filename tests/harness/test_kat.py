@@ -1,0 +1,104 @@
+import hashlib
+import re
+
+import pytest
+
+from sikem4.harness.drbg import Drbg
+
+# Throws away random bytes until one is below 64, so that its requests depend on what it is given.
+SAMPLER = "do { randombytes(sk, 1); } while (sk[0] >= 64);\n    randombytes(sk, 5);"
+
+
+def toy_vectors(count, *, sampler=False):
+    """The toy KEM's vector file, computed without its C code."""
+    text = "# Toy\n"
+    for index in range(count):
+        seed = hashlib.sha384(bytes([index])).digest()
+        draw = Drbg(seed).random_bytes
+        while sampler and draw(1)[0] >= 64:
+            pass
+        sk = draw(5) + draw(19)
+        pk = hashlib.shake_256(sk).digest(16)
+        message = draw(16)
+        ct = bytes(a ^ b for a, b in zip(message, pk, strict=True))
+        fields = {"seed": seed, "pk": pk, "sk": sk, "ct": ct, "ss": hashlib.shake_256(message).digest(16)}
+        text += f"\ncount = {index}\n" + "".join(f"{name} = {value.hex().upper()}\n" for name, value in fields.items())
+    return text
+
+
+def spoil(text, count, field):
+    """Change the second byte of one field."""
+    pattern = rf"(?s)(count = {count}\n.*?\b{field} = ..)(.)"
+    return re.sub(pattern, lambda match: match[1] + ("1" if match[2] == "0" else "0"), text, count=1)
+
+
+@pytest.fixture
+def kat(sikem4, toy_words, tmp_path):
+    def run(text, *arguments):
+        (tmp_path / "toy.rsp").write_text(text)
+        return sikem4("kat", "toy/ref", "toy.rsp", *toy_words[1:], *arguments)
+
+    return run
+
+
+@pytest.mark.parametrize("platform", ["host", "emulator", pytest.param("mps2-an386", marks=pytest.mark.full)])
+def test_a_whole_file_passes(kat, platform):
+    result = kat(toy_vectors(13), "-p", platform)
+    assert result.returncode == 0, result.stderr
+    assert "passed 13 of 13 vectors" in result.stdout
+
+
+def test_a_part_of_a_file_passes_on_the_board(kat, board):
+    result = kat(spoil(toy_vectors(6), 4, "pk"), "-p", "stm32f4discovery", "-u", board.port, "--counts", "2-3,5")
+    assert result.stdout == "toy/ref passed 3 of 3 vectors on the STM32F4 Discovery.\n"
+
+
+def test_the_first_differing_field_is_named(kat):
+    text = toy_vectors(6)
+    for count, field in [(1, "pk"), (1, "ss"), (2, "sk"), (3, "ct"), (4, "ss")]:
+        text = spoil(text, count, field)
+    result = kat(text[:-3], "-p", "host")
+    assert result.returncode == 1
+    assert sorted(re.findall(r"count (\d): (\w+) differs from byte 1 on", result.stdout)) == [
+        ("1", "pk"),
+        ("2", "sk"),
+        ("3", "ct"),
+        ("4", "ss"),
+    ]
+    assert "count 5: ss differs: the file has 15 bytes" in result.stdout
+    assert "FAILED 5 of 6 vectors" in result.stdout
+
+
+def test_a_file_for_another_set_is_named_as_such(kat):
+    result = kat(re.sub("(pk|sk) = ", r"\1 = 00", toy_vectors(2)).replace("Toy", "Toy-XL"), "-p", "host")
+    assert result.returncode == 1
+    assert "the file is for another parameter set, 'Toy-XL'" in result.stderr
+
+
+def test_absent_counts_are_refused(kat):
+    assert "no vector with a count from 9 to 9" in kat(toy_vectors(2), "--counts", "1,9").stderr
+
+
+def test_requests_that_depend_on_the_random_bytes(sikem4, altered_toy, tmp_path):
+    altered_toy("sampler/ref", "randombytes(sk, 5);", SAMPLER)
+    (tmp_path / "sampler.rsp").write_text(toy_vectors(3, sampler=True))
+    result = sikem4("kat", "sampler", "sampler.rsp", "--scheme-dir", "kems", "-p", "host")
+    assert result.returncode == 0, result.stdout + result.stderr
+
+
+def test_a_wrong_decapsulation_is_caught(sikem4, altered_toy, tmp_path):
+    altered_toy("wrong/ref", "mask(message, ct, pk);", "mask(message, ct, sk);")
+    (tmp_path / "toy.rsp").write_text(toy_vectors(3))
+    result = sikem4("kat", "wrong", "toy.rsp", "--scheme-dir", "kems", "-p", "host")
+    assert result.returncode == 1
+    assert "count 0: decapsulated ss differs" in result.stdout
+    assert "2 more were not run" in result.stdout
+
+
+def test_official_vectors(sikem4, shared):
+    result = sikem4("kat", "sikep434/ref", shared / "kat" / "sikep434.rsp", "-p", "host", "--counts", "0,99")
+    assert result.returncode == 0, result.stderr
+    result = sikem4("kat", "sikep434/ref", shared / "kat" / "sikep503.rsp", "-p", "host")
+    assert "another parameter set, 'SIKEp503'" in result.stderr
+    result = sikem4("kat", "sikep434/m4", shared / "kat" / "sikep434.rsp", "-p", "host")
+    assert "holds Arm assembly" in result.stderr
