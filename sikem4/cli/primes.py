@@ -1,0 +1,179 @@
+"""The `primes` command."""
+
+import argparse
+import hashlib
+import math
+import os
+import re
+import signal
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import astuple
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from filelock import FileLock, Timeout
+from platformdirs import user_cache_path
+
+from sikem4.cli import INTERRUPTED
+from sikem4.cli.options import Subparsers, positive_int, seconds
+from sikem4.errors import UserError
+from sikem4.report import formats
+
+if TYPE_CHECKING:
+    from sikem4.primes.state import State
+
+SAVE_SECONDS = 10
+PROGRESS_SECONDS = {True: 0.5, False: 30}  # on a terminal, and in a log
+
+
+def add_commands(subparsers: Subparsers) -> None:
+    parser = subparsers.add_parser(
+        "primes",
+        help="search for primes 2^x*m-1 that reduce fast",
+        description="Search for primes 2^x*m-1 whose smooth m has a zero 32-bit word, or is one word. "
+        "Ctrl-C loses nothing: the same command resumes.",
+    )
+    add = parser.add_argument
+    add("--bits", type=_span, required=True, metavar="N[:M]", help="the primes' size, from 127 to 1024")
+    add("--smooth", type=positive_int, required=True, metavar="B", help="no prime factor of m is larger")
+    add("-x", type=_span, default=(96, 1024), metavar="N[:M]", help="the power of two (default: any from 96)")
+    add("--one-word", action="store_true", help="look for m below 2^32 instead of m with a zero word")
+    add("--factor", type=_product, default=1, metavar="F", help="only m that this divides, such as 3^154*5^5")
+    add("--time-limit", type=seconds, default=math.inf, metavar="SECONDS", help="stop after this long")
+    add("--checkpoint", type=Path, metavar="FILE", help="default: primes-<a hash of the search>.json")
+    add("-j", "--jobs", type=positive_int, help="default: one per core")
+    add("--show", type=positive_int, default=20, metavar="N", help="list the best N primes (default: 20)")
+    add("--no-cycles", dest="cycles", action="store_false", help="do not generate and price their kernels")
+    add("--format", choices=formats.FORMATS, default="text")
+    parser.set_defaults(run=_primes)
+
+
+def _span(text: str) -> tuple[int, int]:
+    found = re.fullmatch(r"([0-9]{1,9})(?:(?::|-|\.\.)([0-9]{1,9}))?", text.strip())
+    if not found:
+        raise argparse.ArgumentTypeError(f"{text!r} is neither a number nor a range such as 760:766")
+    return int(found[1]), int(found[2] or found[1])
+
+
+def _product(text: str) -> int:
+    product = 1
+    for term in text.replace("**", "^").split("*"):
+        found = re.fullmatch(r"\s*([0-9]{1,310})\s*(?:\^\s*([0-9]{1,3})\s*)?", term)
+        if not found:
+            raise argparse.ArgumentTypeError(f"{text[:60]!r} is not a product of powers such as 3^154*5^5")
+        product *= int(found[1]) ** int(found[2] or 1)
+        if product.bit_length() > 1024:
+            raise argparse.ArgumentTypeError("the factor is longer than any prime of the search")
+    return product
+
+
+def _primes(args: argparse.Namespace) -> int:
+    from sikem4.primes import listing, search, state
+    from sikem4.primes.space import Query
+
+    query = Query(args.bits[0], args.bits[1], args.x[0], args.x[1], args.smooth, args.factor, args.one_word)
+    path = args.checkpoint or Path(f"primes-{_digest(astuple(query))}.json")
+    with _alone_with(path), _stop_requests() as stop:
+        current = state.load(path, query) if path.exists() else state.State.start(query)
+        state.save(current, path)
+        monitor = _Monitor(current, path, args.time_limit, stop)
+        try:
+            search.run(current, min(args.jobs or _cores(), 4 * _cores()), monitor.go_on)
+        finally:
+            monitor.finish()
+    notes = _notes(current, path, args.show)
+    best = listing.ranked(current.primes)[: args.show]
+    sys.stdout.write(formats.render(listing.document(best, query, None, notes), args.format))
+    if args.format == "csv":
+        print(*notes, sep="\n", file=sys.stderr)
+    return INTERRUPTED if stop.is_set() else 0
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(repr(value).encode()).hexdigest()[:8]
+
+
+@contextmanager
+def _alone_with(checkpoint: Path) -> Iterator[None]:
+    if checkpoint.is_dir():
+        raise UserError(f"the checkpoint {checkpoint} is a folder; name a file")
+    try:
+        with FileLock(user_cache_path("sikem4") / "primes" / f"{_digest(checkpoint.resolve())}.lock", timeout=0):
+            yield
+    except Timeout:
+        raise UserError(f"another search is using {checkpoint}") from None
+
+
+@contextmanager
+def _stop_requests() -> Iterator[threading.Event]:
+    """Turn Ctrl-C, `kill` and a closed terminal into an event, so that none strikes in the middle of an update."""
+    stop = threading.Event()
+    numbers = [n for n in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP) if signal.getsignal(n) != signal.SIG_IGN]
+    handlers = {number: signal.signal(number, lambda *_: stop.set()) for number in numbers}
+    try:
+        yield stop
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+
+
+class _Monitor:
+    """Shows progress, saves checkpoints and keeps the time limit."""
+
+    def __init__(self, current: "State", path: Path, time_limit: float, stop: threading.Event) -> None:
+        self._current, self._path, self._stop = current, path, stop
+        self._total = current.query.estimate() if current.pending else 0
+        self._terminal = sys.stderr.isatty()
+        self._start = self._saved = time.monotonic()
+        self._deadline = self._start + time_limit
+        self._next_line = self._start + PROGRESS_SECONDS[True]
+        self._resumed_at = current.candidates
+
+    def go_on(self) -> bool:
+        now = time.monotonic()
+        if now > self._saved + SAVE_SECONDS:
+            self._save()
+        if now > self._next_line and not self._stop.is_set():
+            self._next_line = now + PROGRESS_SECONDS[self._terminal]
+            self._show(now)
+        return now < self._deadline and not self._stop.is_set()
+
+    def finish(self) -> None:
+        self._save()
+        if self._terminal:
+            print(end="\r\033[K", file=sys.stderr, flush=True)
+
+    def _save(self) -> None:
+        from sikem4.primes import state
+
+        state.save(self._current, self._path)
+        self._saved = time.monotonic()
+
+    def _show(self, now: float) -> None:
+        done = self._current.candidates
+        rate = (done - self._resumed_at) / (now - self._start)
+        line = (
+            f"{now - self._start:.0f} s: {done:.3g} of about {max(done, self._total):.2g} candidates, "
+            f"{rate:.3g} a second; {len(self._current.primes):,} primes"
+        )
+        print(f"\r\033[K{line}" if self._terminal else f"{line}\n", end="", file=sys.stderr, flush=True)
+
+
+def _notes(current: "State", path: Path, shown: int) -> list[str]:
+    found, rate = len(current.primes), current.candidates / max(current.cpu_seconds, 1e-9)
+    return [
+        f"Primes found: {found:,}"
+        + (f"; these are the best {shown:,}, and --show lists more." if found > shown else "."),
+        f"Candidates tested: {current.candidates:,}, at {rate:,.0f} per second of one core's time.",
+        f"The search is unfinished: the same command resumes it from {path}."
+        if current.pending
+        else f"The search is complete, and kept in {path}.",
+    ]

@@ -1,0 +1,105 @@
+"""How far a search has come, and its checkpoint file."""
+
+import json
+import math
+import os
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from sikem4.errors import UserError
+from sikem4.primes.space import MAX_BITS, TABLE_LIMIT, Basis, Node, Prime, Query
+from sikem4.primes.walker import Step
+
+FORMAT_VERSION = 1
+
+
+@dataclass
+class State:
+    query: Query
+    basis: Basis
+    pending: list[Node]  # the last comes first; a node stays here until its step is over
+    primes: set[Prime] = field(default_factory=set)
+    candidates: int = 0
+    cpu_seconds: float = 0.0
+
+    @classmethod
+    def start(cls, query: Query) -> "State":
+        roots = [Node(band, query.factor, 0) for band in reversed(range(len(query.bands)))]
+        return cls(query, Basis.choose(query), roots)
+
+    def advance(self, node: Node, step: Step) -> None:
+        place = self.pending.index(node)
+        self.pending[place : place + 1] = step.rest
+        self.primes.update(step.primes)
+        self.candidates += step.candidates
+        self.cpu_seconds += step.cpu_seconds
+
+
+def save(state: State, path: Path) -> None:
+    """Replace the file in one move, so that a crash leaves the earlier checkpoint."""
+    document = {
+        "format": FORMAT_VERSION,
+        "query": _query_fields(state.query),
+        "periods": state.basis.periods,
+        "pending": [[node.band, hex(node.value), node.next] for node in state.pending],
+        "primes": [[prime.x, hex(prime.m)] for prime in sorted(state.primes)],
+        "candidates": state.candidates,
+        "cpu_seconds": state.cpu_seconds,
+    }
+    draft = path.with_name(f"{path.name}.part")
+    try:
+        with draft.open("w", encoding="utf-8") as file:
+            json.dump(document, file)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    except OSError as error:
+        raise UserError(f"cannot write the checkpoint {path}: {error.strerror}") from None
+
+
+def load(path: Path, query: Query) -> State:
+    try:
+        document = json.loads(path.read_bytes())
+        if document["format"] != FORMAT_VERSION:
+            raise UserError(f"{path} has format {document['format']!r}, which needs a newer sikem4")
+        differences = [
+            f"{name} is {document['query'][name]}, not {value}"
+            for name, value in _query_fields(query).items()
+            if document["query"][name] != value
+        ]
+        if differences:
+            raise UserError(f"{path} belongs to another search ({'; '.join(differences)}); name another checkpoint")
+        return _parse(document, query)
+    except (ValueError, LookupError, TypeError, RecursionError) as error:
+        cause = f"{error} is missing" if isinstance(error, KeyError) else error
+        raise UserError(f"{path} is not a usable checkpoint: {cause}. Move it away, or name another.") from None
+
+
+def _query_fields(query: Query) -> dict[str, object]:
+    return asdict(query) | {"factor": hex(query.factor)}
+
+
+def _parse(document: Any, query: Query) -> State:
+    """The native loop trusts its input, so every number is checked here."""
+
+    def below(limit: int, value: Any, least: int = 0) -> int:
+        if type(value) is not int or not least <= value < limit:
+            raise ValueError(f"{str(value)[:40]!r} is out of range")
+        return value
+
+    def number(text: str) -> int:
+        return below(1 << MAX_BITS - 1, int(text, 16), 1)
+
+    primes = query.small_primes
+    periods = tuple(below(64, period, 1) for period in document["periods"])
+    below(len(primes) + 1, len(periods))
+    below(TABLE_LIMIT, math.prod(prime ** (period - 1) for prime, period in zip(primes, periods, strict=False)))
+    basis = Basis(primes, periods)
+    below(TABLE_LIMIT, basis.generators()[-1])
+    pending = [
+        Node(below(len(query.bands), band), number(value), below(len(primes) + 1, index))
+        for band, value, index in document["pending"]
+    ]
+    found = {Prime(below(MAX_BITS + 1, x), number(m)) for x, m in document["primes"]}
+    return State(query, basis, pending, found, below(1 << 128, document["candidates"]), float(document["cpu_seconds"]))

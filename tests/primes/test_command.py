@@ -1,0 +1,125 @@
+"""`sikem4 primes` as users meet it: listing, stopping, resuming and refusing."""
+
+import csv
+import json
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from sikem4 import cli
+
+SMALL = ("--bits", "251", "--smooth", "5", "--one-word", "--no-cycles", "-j", "1")
+ENDLESS = ("--bits", "760:766", "-x", "384", "--smooth", "53", "--no-cycles", "--checkpoint", "state.json")
+
+
+@pytest.fixture
+def primes(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+
+    def call(*arguments):
+        status = cli.main(["primes", *arguments])
+        output, errors = capsys.readouterr()
+        return status, errors if status else output
+
+    return call
+
+
+def test_lists_the_best_first(primes):
+    status, output = primes(*SMALL, "--format", "csv", "--show", "3")
+    rows = list(csv.DictReader(output.splitlines()))
+    assert (status, len(rows)) == (0, 3)
+    assert rows[0] == {
+        "bits": "251",
+        "x": "248",
+        "headroom": "5",
+        "reduction_words": "1",
+        "prime": "2^248*5-1",
+        "m": "0x5",
+    }
+
+
+def test_a_stopped_search_resumes_to_the_same_result(primes, tmp_path):
+    wanted = ("--bits", "127:140", "--smooth", "7", "--one-word", "--no-cycles", "--checkpoint")
+    assert "complete" in primes(*wanted, "whole.json")[1]
+    runs = 1
+    while "unfinished" in primes(*wanted, "parts.json", "--time-limit", str(0.02 * runs))[1]:
+        runs += 1
+    whole, parts = (json.loads((tmp_path / name).read_text()) for name in ("whole.json", "parts.json"))
+    assert runs > 1
+    assert (parts["primes"], parts["candidates"]) == (whole["primes"], whole["candidates"])
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGHUP])
+def test_ctrl_c_keeps_the_work(primes, tmp_path, number):
+    command = [sys.executable, "-m", "sikem4", "primes", *ENDLESS, "-j", "1", "--time-limit", "120"]
+    with subprocess.Popen(
+        command,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(number, signal.SIG_DFL),  # a background job inherits "ignore"
+    ) as process:
+        assert "candidates" in process.stderr.readline()
+        second = primes(*ENDLESS, "--time-limit", "1")
+        os.killpg(process.pid, number)
+        output, errors = process.communicate(timeout=60)
+    assert second == (1, "sikem4: another search is using state.json\n")
+    assert (process.returncode, "Traceback" in errors) == (130, False)
+    saved = json.loads((tmp_path / "state.json").read_text())
+    assert saved["candidates"] > 0
+    assert f"{saved['candidates']:,}" in output
+
+
+def test_a_checkpoint_of_format_1_resumes(primes, tmp_path):
+    query = {"min_bits": 765, "max_bits": 765, "min_x": 384, "max_x": 384, "bound": 43, "factor": "0x1"}
+    node = [0, hex(3**154 * 5**5 * 7**22 * 11**6 * 17**3), 0]
+    checkpoint = {"format": 1, "query": query | {"one_word": False}, "periods": [4, 3], "pending": [node]}
+    (tmp_path / "old.json").write_text(json.dumps(checkpoint | {"primes": [], "candidates": 5, "cpu_seconds": 1.0}))
+    _, output = primes("--bits", "765", "-x", "384", "--smooth", "43", "--no-cycles", "--checkpoint", "old.json")
+    assert "2^384*3^154*5^5*7^22*11^6*17^3*29^3*37^2*43-1" in output
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda document: "{", "not a usable checkpoint"),
+        (lambda document: "[]", "not a usable checkpoint"),
+        (lambda document: json.dumps(document | {"format": 2}), "newer sikem4"),
+        (lambda document: json.dumps(document | {"pending": [[0, "0x0", 0]]}), "out of range"),
+        (lambda document: json.dumps(document | {"pending": [[999, "0x1", 0]]}), "out of range"),
+        (lambda document: json.dumps(document | {"periods": [63, 63]}), "out of range"),
+        (lambda document: json.dumps(document | {"query": document["query"] | {"bound": 7}}), "bound is 7, not 5"),
+    ],
+)
+def test_an_unusable_checkpoint_is_refused_and_kept(primes, tmp_path, damage, message):
+    path = tmp_path / "state.json"
+    primes(*SMALL, "--checkpoint", path.name)
+    damaged = damage(json.loads(path.read_text()))
+    path.write_text(damaged)
+    status, errors = primes(*SMALL, "--checkpoint", path.name)
+    assert (status, message in errors, path.read_text()) == (1, True, damaged)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("--bits 126 --smooth 7", "127 to 1024"),
+        ("--bits 1025 --smooth 7", "127 to 1024"),
+        ("--bits 300:200 --smooth 7", "must rise"),
+        ("--bits 300 -x 64 --smooth 7", "96 to 1024"),
+        ("--bits 300 --smooth 2", "from 3"),
+        ("--bits 300 --smooth 7 --factor 11", "no prime divisor above 7"),
+        ("--bits 300 --smooth 7 --factor 2*3", "must be odd"),
+        ("--bits 300 -x 100 --smooth 7", "multiple of 32"),
+        ("--bits 300 -x 128 --smooth 7 --one-word", "below 2^32"),
+        ("--bits 300 --smooth 7 --checkpoint missing/state.json", "cannot write"),
+        ("--bits 300 --smooth 7 --checkpoint .", "is a folder"),
+    ],
+)
+def test_refusals_say_why(primes, tmp_path, arguments, message):
+    status, errors = primes(*arguments.split())
+    assert (status, message in errors, list(tmp_path.iterdir())) == (1, True, [])
