@@ -31,8 +31,9 @@ def read(path: Path) -> dict[str, dict[str, int]]:
     head, *rows = sheet.rows[next(i for i, row in enumerate(sheet.rows) if _is_head(row)) :]
     columns = {head[i].replace(" ", "_"): i for i in range(len(head.cells)) if head[i]}
     # A misspelt head must not switch a ceiling off.
-    if unknown := [name for name in columns if name not in (*_NAMES, *FIGURES)]:
-        raise sheet.error(head.line, f"unknown column {unknown[0]!r}; ceilings can be set on {', '.join(FIGURES)}")
+    for name, column in columns.items():
+        if name not in (*_NAMES, *FIGURES) and any(row[column][:1].isdigit() for row in rows):
+            raise sheet.error(head.line, f"unknown column {name!r}; ceilings can be set on {', '.join(FIGURES)}")
     if len(columns) < sum(map(bool, head.cells)):
         raise sheet.error(head.line, "a column head stands twice")
     ceilings: dict[str, dict[str, int]] = {}

@@ -95,14 +95,15 @@ class Comparison:
                 result.peak_stack,
                 result.flash,
                 _or_unknown(self.scheme(result).wire_bytes),
-                result.origin.timing or UNKNOWN,
+                result.origin.timing or "reported",
                 result.origin.board or UNKNOWN,
                 _or_unknown(result.origin.clock_mhz),
                 sources[result.origin],
             ]
             for result in results
         ]
-        return Table(f"Claimed security level {level or UNKNOWN}", columns, rows)
+        modelled = {index for index, result in enumerate(results) if result.origin.modelled}
+        return Table(f"Claimed security level {level or UNKNOWN}", columns, rows, modelled=modelled)
 
 
 def assemble(ours: Sequence[Result], others: Sequence[Result], schemes: Mapping[str, Scheme]) -> Comparison:
@@ -114,14 +115,14 @@ def assemble(ours: Sequence[Result], others: Sequence[Result], schemes: Mapping[
     for result in (*ours, *others):
         if twin := twins.get((result.name, result.cycles)):
             quoted = [each for each in quoted if each != twin]
-            result = located(result, twin.origin.board, twin.origin.clock_mhz, twin.origin.timing)
+            result = located(result, twin.origin.board, twin.origin.clock_mhz)
         results.append(result)
     return Comparison([*results, *quoted], schemes)
 
 
-def located(result: Result, board: str | None, clock_mhz: float | None, timing: str | None = None) -> Result:
-    """Fill in what the result's origin leaves unknown."""
-    known = result.origin
+def located(result: Result, board: str | None, clock_mhz: float | None) -> Result:
+    """Fill in what the result's origin leaves unknown. Cycles that come from a board are measured."""
+    known, timing = result.origin, "measured" if board else None
     facts = replace(
         known, board=known.board or board, clock_mhz=known.clock_mhz or clock_mhz, timing=known.timing or timing
     )

@@ -15,7 +15,7 @@ JSON_VERSION = 1
 
 @dataclass(frozen=True)
 class Document:
-    """The same facts twice. Neither the tables nor the rows may be empty."""
+    """The same facts twice. There is at least one table."""
 
     tables: Sequence[Table]
     rows: Sequence[Mapping[str, str | float | None]]
@@ -30,7 +30,7 @@ def render(document: Document, form: str) -> str:
     if form == "latex":
         *first, last = document.tables
         floats = map(as_latex, (*first, replace(last, notes=document.notes)))
-        return "\n".join(["% Needs \\usepackage{booktabs,adjustbox}", *floats])
+        return "\n".join(["% Needs \\usepackage{booktabs,graphicx}", *floats])
     if form == "md":
         notes = "".join(f"- {escape_markdown(note)}\n" for note in document.notes)
         return "\n".join([*map(as_markdown, document.tables), notes])
@@ -41,6 +41,6 @@ def render(document: Document, form: str) -> str:
 def _csv(rows: Sequence[Mapping[str, str | float | None]]) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(rows[0])
+    writer.writerows(rows[:1])
     writer.writerows([csv_text(cell) if isinstance(cell, str) else cell for cell in row.values()] for row in rows)
     return text.getvalue()

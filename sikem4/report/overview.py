@@ -71,7 +71,8 @@ def _table(origin: Origin, alike: Sequence[Result]) -> Table:
     if has_speed_up:
         notes.append("Speed-up is over the fastest published row, for key generation, encapsulation and decapsulation.")
     rows = [cells(result) for result in shown]
-    return Table(f"Results: {origin.describe()}", list(rows[0]), [list(row.values()) for row in rows], notes)
+    modelled = {index for index, result in enumerate(shown) if result.origin.modelled}
+    return Table(f"Ours: {origin.describe()}", list(rows[0]), [list(row.values()) for row in rows], notes, modelled)
 
 
 def _label(result: Result, ours: Origin) -> str:

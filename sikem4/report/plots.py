@@ -35,7 +35,7 @@ _STYLE: dict[Any, Any] = {
 }
 _OUR_COLOURS = {"m4fspeed": "#d62728", "m4fstack": "#ff7f0e", "m4": "#1f77b4", "ref": "#8c564b"}
 _COLOURS = (
-    *("#222222", "#8a8a8a", "#c0c0c0", "#2ca02c", "#98df8a", "#9467bd", "#17becf", "#bcbd22", "#e377c2", "#393b79"),
+    *("#222222", "#8a8a8a", "#c0c0c0", "#2ca02c", "#9467bd", "#17becf", "#bcbd22", "#98df8a", "#e377c2", "#393b79"),
     *("#637939", "#e7ba52", "#7b4173", "#aec7e8", "#ffbb78", "#ff9896", "#c49c94", "#006d6f", "#c5b0d5", "#843c39"),
 )
 _LEVEL_MARKERS = {1: "o", 2: "s", 3: "^", 4: "v", 5: "D", None: "X"}
@@ -73,7 +73,7 @@ def _series(comparison: Comparison, results: Sequence[Result]) -> dict[str, list
         origin = result.origin
         family = re.match(r"sike|bike|.[^0-9]*", result.scheme)
         name = family[0].rstrip("-_").upper() if family else result.scheme
-        if origin.source == OWN_SOURCE or origin.source in cited.REFERENCES or name == "SIKE":
+        if origin.source == OWN_SOURCE or name == "SIKE":
             name += f" {result.implementation}"
         details = [
             "ours" + sources[origin].removeprefix(OWN_SOURCE) if origin.source == OWN_SOURCE else sources[origin]
@@ -90,10 +90,11 @@ def _series(comparison: Comparison, results: Sequence[Result]) -> dict[str, list
 def _colours(series: dict[str, list[Result]]) -> dict[str, str]:
     """Our implementations keep their colours from plot to plot."""
     reserved, others = dict(_OUR_COLOURS), cycle(_COLOURS)
-    return {
-        label: (first.origin.source == OWN_SOURCE and reserved.pop(first.implementation, None)) or next(others)
-        for label, (first, *_) in series.items()
-    }
+    colours = {}
+    for label, (first, *_) in series.items():
+        is_reserved = first.origin.source == OWN_SOURCE and first.implementation in reserved
+        colours[label] = reserved.pop(first.implementation) if is_reserved else next(others)
+    return colours
 
 
 def _cycles_against(comparison: Comparison, x_label: str, x_of: Callable[[Result], int | None]) -> Figure:
@@ -105,19 +106,22 @@ def _cycles_against(comparison: Comparison, x_label: str, x_of: Callable[[Result
     axes = figure.subplots()
     for label, colour in _colours(series).items():
         points = sorted(series[label], key=lambda result: x_of(result) or 0)
-        xs, ys = [x_of(result) or 0 for result in points], [result.total_cycles or 0 for result in points]
         hollow = points[0].origin.modelled
         style: dict[str, Any] = {"color": colour, "markerfacecolor": "none" if hollow else colour}
         style |= {"markersize": 7 if hollow else 4.5, "markeredgewidth": 1.3, "zorder": 3 if hollow else 2}
-        if len({result.scheme for result in points}) == len(points):
-            axes.plot(xs, ys, color=colour, linewidth=0.8, alpha=0.6, zorder=1)
-        for result, x, y in zip(points, xs, ys, strict=True):
-            axes.plot(x, y, marker=_LEVEL_MARKERS[comparison.scheme(result).level], **style)
+        for family in group_by(points, lambda result: result.implementation).values():
+            xs, ys = [x_of(result) or 0 for result in family], [result.total_cycles or 0 for result in family]
+            markers = [_LEVEL_MARKERS[comparison.scheme(result).level] for result in family]
+            if len(set(markers)) == len(markers):  # one implementation through its levels
+                axes.plot(xs, ys, color=colour, linewidth=0.8, alpha=0.6, zorder=1)
+            for x, y, marker in zip(xs, ys, markers, strict=True):
+                axes.plot(x, y, marker=marker, **style)
         axes.plot([], [], marker="o", linestyle="", label=f" {label}", **style)  # matplotlib hides "_labels"
     _logarithmic(axes)
     axes.set_xlabel(x_label + _left_out(len(comparison.results) - len(shown)))
     axes.set_ylabel("Cycles: key generation + encapsulation + decapsulation")
     figure.legend(loc="outside right upper", ncols=columns, fontsize=8)
+    figure.text(0.99, 0.015, "SIKE was broken in 2022.", horizontalalignment="right", fontsize=8)
     keys = [Line2D([], [], marker=_LEVEL_MARKERS[level], linestyle="", color="#555555") for level in levels]
     names = [f"claimed level {level or UNKNOWN}" if level == levels[0] else str(level or UNKNOWN) for level in levels]
     axes.legend(keys, names, loc="lower left", bbox_to_anchor=(0, 1), ncols=6, handletextpad=0, columnspacing=1)

@@ -8,7 +8,7 @@ from pathlib import Path
 from sikem4.errors import UserError
 from sikem4.report.pqm4_writer import CAPTION_SEPARATOR, KEM_OPERATIONS, SIZE_HEADS, SPEED_TITLE
 from sikem4.report.results import Origin, Result
-from sikem4.report.spreadsheet import Row, Sheet
+from sikem4.report.spreadsheet import SEPARATORS, Row, Sheet
 
 # The columns that each table must have. Those of signatures and of hashing match none, and are skipped.
 _REQUIRED = {
@@ -75,8 +75,11 @@ def _data_rows(sheet: Sheet, source: str) -> Iterator[tuple[_Section, Row]]:
             section, among_signatures = None, title.startswith("signature")
             if title == SPEED_TITLE.lower():
                 origin = _origin(source, cells[1:])
-        elif section and len(cells) > 1:  # a lone cell is a remark
-            yield section, row
+        elif len(cells) > 1:  # a lone cell is a remark
+            if section:
+                yield section, row
+        elif re.search(f"([{SEPARATORS}] *[0-9]+){{3}}", title):
+            raise sheet.error(row.line, "its figures stand in one cell; use one separator throughout the file")
 
 
 def _origin(source: str, caption: Sequence[str]) -> Origin:

@@ -59,7 +59,8 @@ class Origin:
 
     def describe(self) -> str:
         cycles = {"none": "no cycle counts", None: "cycles of unknown origin"}.get(self.timing, f"{self.timing} cycles")
-        return "; ".join(filter(None, (cycles, self.board and self.place, self.compiler, self.flags)))
+        place = self.place if self.board or self.clock_mhz else None
+        return "; ".join(filter(None, (cycles, place, self.compiler, self.flags)))
 
 
 @dataclass(frozen=True)

@@ -134,7 +134,7 @@ def read_text(path: Path) -> str:
 
 def _readings(cell: str) -> dict[str, tuple[str, str]]:
     """The digits before and after the decimal mark, for each mark under which the cell is a number."""
-    readings = {}
+    readings: dict[str, tuple[str, str]] = {}
     for decimal, grouping in _OTHER_MARK.items():
         separator = f"[{grouping} '\N{RIGHT SINGLE QUOTATION MARK}]"
         grouped = f"[1-9][0-9]{{0,2}}(?:{separator}[0-9]{{2,3}})*{separator}[0-9]{{3}}"

@@ -5,7 +5,7 @@ Every string in a table is text: each form escapes whatever it would otherwise r
 
 import html
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -36,6 +36,7 @@ class Table:
     columns: Sequence[Column]
     rows: Sequence[Sequence[Cell]]
     notes: Sequence[str] = ()
+    modelled: Collection[int] = ()  # the rows that HTML sets off; the text has to say it too
 
     def texts(self) -> list[list[str]]:
         return [[one_line(_text(cell)) for cell in row] for row in self.rows]
@@ -121,7 +122,7 @@ def escape_latex(text: str) -> str:
 
 
 def as_latex(table: Table) -> str:
-    """A float that needs the booktabs and adjustbox packages; it shrinks to the line width if it is wider."""
+    """A float that needs the booktabs and graphicx packages; it shrinks to the line width if it is wider."""
 
     def row(texts: Sequence[str]) -> str:
         return " & ".join(map(escape_latex, texts)) + r" \\"
@@ -129,8 +130,8 @@ def as_latex(table: Table) -> str:
     lines = [
         r"\begin{table}",
         r"\centering",
-        rf"\caption{{{escape_latex(' '.join((f'{table.title}.', *table.notes)))}}}",
-        r"\begin{adjustbox}{max width=\linewidth}",
+        rf"\caption{{{escape_latex(table.title)}}}",
+        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         rf"\begin{{tabular}}{{{''.join('r' if right else 'l' for right in table.numeric())}}}",
         r"\toprule",
         row([column.title for column in table.columns]),
@@ -138,8 +139,8 @@ def as_latex(table: Table) -> str:
         r"\midrule",
         *map(row, table.texts()),
         r"\bottomrule",
-        r"\end{tabular}",
-        r"\end{adjustbox}",
+        r"\end{tabular}}",
+        *(rf"\par{{\scriptsize\raggedright {escape_latex(note)}\par}}" for note in table.notes),
         r"\end{table}",
     ]
     return "\n".join(lines) + "\n"
@@ -159,12 +160,16 @@ def as_html(table: Table) -> str:
             attribute += f' data-value="{value}"'
         return f"<td{attribute}>{html.escape(one_line(_text(cell)))}</td>"
 
+    def line(index: int, row: Sequence[Cell]) -> str:
+        opening = '<tr class="modelled">' if index in table.modelled else "<tr>"
+        return f"{opening}{''.join(map(data, row, classes))}</tr>"
+
     lines = [
         f"<h3>{html.escape(table.title)}</h3>",
         '<div class="scroll"><table>',
         f"<thead><tr>{''.join(map(head, table.columns, classes))}</tr></thead>",
         "<tbody>",
-        *(f"<tr>{''.join(map(data, row, classes))}</tr>" for row in table.rows),
+        *(line(index, row) for index, row in enumerate(table.rows)),
         "</tbody></table></div>",
         *(f'<p class="note">{html.escape(note)}</p>' for note in table.notes),
     ]

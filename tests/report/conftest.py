@@ -1,0 +1,41 @@
+from datetime import UTC, datetime, timedelta
+from itertools import count
+
+import pytest
+
+from sikem4 import cli, records
+from sikem4.records import LABELS, Record, Setup
+
+EMULATOR = Setup("emulator", 24, "modelled", "gcc 12.2", "-O3", "1")
+
+
+@pytest.fixture
+def store(tmp_path):
+    """Store made-up figures: store("sikep434/m4", speed=(1, 2, 3), flags="-Os")."""
+    times = (datetime(2026, 1, 1, tzinfo=UTC) + timedelta(seconds=second) for second in count())
+
+    def add(name, *, folder="benchmarks", image="a", **fields):
+        kinds = {kind: fields.pop(kind) for kind in LABELS if kind in fields}
+        setup = Setup(**(vars(EMULATOR) | fields))
+        for kind, values in kinds.items():
+            labelled = dict(zip(LABELS[kind], values, strict=True))
+            records.store(tmp_path / folder, Record(*name.split("/"), kind, labelled, setup, image, next(times)))
+
+    return add
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    """Run a command in the test's folder, check its status, and return its output (for a failure, its errors too)."""
+    monkeypatch.chdir(tmp_path)
+
+    def call(*arguments, status=0):
+        try:
+            actual = cli.main([str(argument) for argument in arguments])
+        except SystemExit as usage_error:
+            actual = usage_error.code
+        output, errors = capsys.readouterr()
+        assert actual == status, output + errors
+        return output + errors if status else output
+
+    return call

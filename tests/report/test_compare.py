@@ -1,0 +1,168 @@
+"""The comparison in each of its forms, its plots and its page."""
+
+import csv
+import json
+import re
+import xml.etree.ElementTree as ET
+from html.parser import HTMLParser
+
+import pytest
+
+from sikem4.report import cited
+
+HEAD = "Scheme,Implementation," + ",".join(
+    f"{name} [cycles] (mean)" for name in ("Key Generation", "Encapsulation", "Decapsulation")
+)
+HOSTILE = r"=<b>a_|$\x{&%*[#"
+
+
+@pytest.fixture(autouse=True)
+def results(store, tmp_path):
+    store("sikep434/m4fspeed", speed=(24_000_000, 36_000_000, 48_000_000), stack=(5, 7, 6), size=(900, 100, 0, 1000))
+    rows = "kyber512,m4,1000,2000,4000\nml-kem-768,mine,5,6,7\nsikep434,m4,48264607,78910673,84275488"
+    (tmp_path / "theirs.csv").write_text(f"{HEAD}\n{rows}\n")
+
+
+@pytest.fixture
+def rows(run):
+    def of(*arguments):
+        found = json.loads(run("compare", "--format", "json", *arguments))["results"]
+        return {(f"{row['scheme']}/{row['implementation']}", row["source"]): row for row in found}
+
+    return of
+
+
+def pick(row, *keys):
+    return [row[key] for key in keys]
+
+
+def test_our_row_in_the_terminal(run):
+    output = run("compare")
+    assert re.findall("security level (.*)", output) == ["1", "2", "3", "5"]
+    assert (
+        "sikep434 m4fspeed 24,000 36,000 48,000 1.00 1.50 2.00 7 1,000 676 modelled emulated Discovery 24 sikem4"
+        in [" ".join(line.split()) for line in output.splitlines()]
+    )
+    assert "SIKE was broken" in output
+
+
+def test_works_before_any_benchmark(run, tmp_path):
+    (tmp_path / "benchmarks").rename(tmp_path / "elsewhere")
+    assert "ml-kem-512" in run("compare")
+    assert "emulated Discovery" in run("compare", "--results", "elsewhere")
+    assert "not a folder of results" in run("compare", "--results", "nowhere", status=1)
+
+
+def test_every_cited_row_has_source_board_level_and_sizes():
+    for result in cited.RESULTS:
+        assert cited.REFERENCES[result.origin.source]
+        assert all((result.origin.board, cited.SCHEMES[result.scheme].level, cited.SCHEMES[result.scheme].wire_bytes))
+
+
+def test_cited_sike_figures_are_the_published_ones(shared):
+    origins = {"paper": cited.PAPER, "pqm4": cited.PQM4_2022}
+    ours = {(result.origin, result.name): list(result.figures.values()) for result in cited.RESULTS}
+    for source, scheme, name, *figures in list(csv.reader((shared / "published.csv").read_text().splitlines()))[1:]:
+        assert ours[origins[source], f"{scheme}/{name}"] == [int(figure) if figure else None for figure in figures]
+
+
+def test_what_a_table_does_not_say_stays_unknown(rows, run):
+    found = rows("--with", "theirs.csv")
+    facts = ("level", "wire_bytes", "board", "clock_mhz", "keygen_seconds")
+    assert pick(found["kyber512/m4", "theirs.csv"], *facts) == [None] * 5
+    assert pick(found["ml-kem-768/mine", "theirs.csv"], *facts) == [3, 2272, None, None, None]
+    unknown = run("compare", "--with", "theirs.csv").partition("level unknown\n")[2].splitlines()
+    assert "s" not in unknown[1].split()
+    assert unknown[3].split()[-5:] == ["unknown", "reported", "unknown", "unknown", "theirs.csv"]
+
+
+def test_a_row_that_repeats_a_cited_one_takes_its_board_and_stands_once(rows):
+    found = rows("--with", "theirs.csv")
+    assert pick(found["sikep434/m4", "theirs.csv"], "board", "clock_mhz") == ["STM32F4 Discovery", 24]
+    assert ("sikep434/m4", "pqm4 2022") not in found
+
+
+def test_options_supply_the_rest(rows):
+    options = ("--board", "Mine", "--clock", "20", "--level", "Kyber512=1", "--sizes", "kyber512=800,768")
+    row = rows("--with", "theirs.csv", *options)["kyber512/m4", "theirs.csv"]
+    assert pick(row, "level", "wire_bytes", "board", "decaps_seconds") == [1, 1568, "Mine", 0.0002]
+
+
+def test_our_own_csv_keeps_its_label(store, run, rows, tmp_path):
+    store("sikep434/m4fspeed", speed=(1, 2, 3), flags="-Os")
+    (tmp_path / "ours.csv").write_text(run("convert", "csv"))
+    found = json.loads(run("compare", "--with", "ours.csv", "--format", "json"))["results"]
+    assert [pick(row, "timing", "clock_mhz", "flags") for row in found if row["source"] == "ours.csv"] == [
+        ["modelled", 24, "-Os"],
+        ["modelled", 24, "-O3"],
+    ]
+    assert re.search(r"^sikem4 \(2\): modelled.*-Os", run("compare"), re.MULTILINE)
+
+
+def test_schemes_choose_rows(rows):
+    assert {name for name, _ in rows("hqc", "sikep434/m4")} == {
+        "sikep434/m4",
+        *(f"hqc-{n}/clean" for n in (128, 192, 256)),
+    }
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "message"),
+    [
+        ("sikep343", 1, "did you mean sikep4"),
+        ("--with theirs.csv --level kyber521=1", 1, "did you mean kyber512"),
+        ("--with missing.csv", 1, "cannot read missing.csv"),
+        ("--clock 24", 1, "no --with"),
+        ("--with theirs.csv --board a --board b", 1, "once for each --with"),
+        ("--threshold 1", 1, "needs --baseline"),
+        ("--with theirs.csv --clock 0", 2, "not a clock"),
+        ("--level sikep434=6", 2, "from 1 to 5"),
+    ],
+)
+def test_bad_options(run, arguments, status, message):
+    assert message in run("compare", *arguments.split(), status=status)
+
+
+@pytest.fixture
+def hostile(tmp_path):
+    (tmp_path / "hostile.csv").write_text(f"{HEAD}\n{HOSTILE},m4,1,2,3\n")
+    return "--with", "hostile.csv", "--board", f"{HOSTILE}\x1b[2J\n", "--sizes", f"{HOSTILE}=1,2"
+
+
+def test_users_text_stays_text(run, hostile):
+    assert "\x1b" not in run("compare", *hostile)
+    assert r"| =\<b\>a\_\|\$\\x{\&%\*\[# |" in run("compare", *hostile, "--format", "md")
+    latex = r"=\textless{}b\textgreater{}a\_\textbar{}\$\textbackslash{}x\{\&\%{*}{[}\# & m4"
+    assert latex in run("compare", *hostile, "--format", "latex")
+    assert list(csv.DictReader(run("compare", *hostile, "--format", "csv").splitlines()))[-1]["scheme"] == f"'{HOSTILE}"
+
+
+def test_csv_and_json_hold_the_same(run, rows):
+    expected = [{key: "" if value is None else str(value) for key, value in row.items()} for row in rows().values()]
+    text = run("compare", "--format", "csv").replace("'-O3", "-O3")  # a spreadsheet would see a formula
+    assert list(csv.DictReader(text.splitlines())) == expected
+
+
+def test_plots(run, hostile, tmp_path):
+    run("compare", *hostile, "--plots", "svg")
+    run("compare", "sikep434", "--plots", "png", "--plot-format", "png")
+    for name in ("speed-up", "cycles-bytes", "cycles-stack"):
+        svg = (tmp_path / f"svg/{name}.svg").read_text()
+        assert ET.fromstring(svg).tag.endswith("svg")
+        assert "SIKE m4fspeed: ours, modelled" in svg
+        assert (tmp_path / f"png/{name}.png").read_bytes().startswith(b"\x89PNG")
+    assert "2.01\N{MULTIPLICATION SIGN}" in (tmp_path / "svg/speed-up.svg").read_text()
+
+
+def test_the_page_needs_no_other_file(run, hostile, tmp_path):
+    run("report", *hostile, "-o", "out/page.html")
+    tags, texts = [], []
+    parser = HTMLParser()
+    parser.handle_starttag = lambda tag, attributes: tags.append((tag, dict(attributes)))
+    parser.handle_data = texts.append
+    parser.feed((tmp_path / "out/page.html").read_text())
+    links = [attributes[key] for _, attributes in tags for key in ("src", "href") if key in attributes]
+    assert all(link.startswith(("data:", "#")) for link in links)
+    names = [tag for tag, _ in tags]
+    assert (names.count("img"), names.count("table"), names.count("b")) == (3, 6, 0)
+    assert HOSTILE in texts

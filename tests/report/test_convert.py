@@ -1,0 +1,132 @@
+"""pqm4's tables, and the table that ends a benchmark run."""
+
+import csv
+import re
+
+import pytest
+
+from sikem4 import records
+from sikem4.report import summary
+
+RUNS = [(1_000, 2_000, 3_000), (1_001, 2_010, 3_100)]
+
+
+@pytest.fixture
+def pqm4_folder(tmp_path):
+    """A benchmarks/ folder as pqm4 writes it."""
+
+    def write(path, labels, values):
+        file = tmp_path / "benchmarks" / path
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text("".join(f"{label}:\n{value}\n" for label, value in zip(labels, values, strict=True)))
+
+    for index, values in enumerate(RUNS):
+        write(f"speed/crypto_kem/my_kem/m4/20220101000000_{index}", records.LABELS["speed"], values)
+    write("stack/crypto_kem/my_kem/m4/20220101000000", records.LABELS["stack"], (1200, 80, 90))
+    write("stack/crypto_kem/my_kem/m4/20220102000000", records.LABELS["stack"], (1100, 84, 90))
+    write("hashing/crypto_kem/my_kem/m4/20220101000000_0", records.LABELS["hashing"], (100, 10, 200, 1, 300, 100))
+    write("size/crypto_kem/my_kem/m4/20220101000000", records.LABELS["size"], (5000, 24, 8, 5032))
+    write("speed/crypto_sign/sig/ref/20220101000000_0", ("keypair cycles", "sign cycles", "verify cycles"), (7, 8, 9))
+
+
+def test_markdown_of_a_pqm4_folder(pqm4_folder, run):
+    lines = run("convert", "md").splitlines()
+    assert lines[:5] == [
+        "# Speed Evaluation",
+        "## Key Encapsulation Schemes",
+        "| scheme | implementation | key generation [cycles] | encapsulation [cycles] | decapsulation [cycles] |",
+        "| ------ | -------------- | ----------------------- | ---------------------- | ---------------------- |",
+        "| my_kem (2 executions) | m4 | AVG: 1,000 <br /> MIN: 1,000 <br /> MAX: 1,001 "
+        "| AVG: 2,005 <br /> MIN: 2,000 <br /> MAX: 2,010 | AVG: 3,050 <br /> MIN: 3,000 <br /> MAX: 3,100 |",
+    ]
+    assert [line for line in lines if line.startswith("| my_kem |")] == [
+        "| my_kem | m4 | 1,200 | 84 | 90 |",
+        "| my_kem | m4 | 10.0% | 0.5% | 33.3% |",
+        "| my_kem | m4 | 5,000 | 24 | 8 | 5,032 |",
+    ]
+
+
+def test_csv_of_a_pqm4_folder(pqm4_folder, run):
+    lines = run("convert", "csv").splitlines()
+    assert {line.count(",") for line in lines} == {10}
+    assert [line for line in lines if line[0].islower()] == [
+        "my_kem (2 executions),m4,1000,1000,1001,2005,2000,2010,3050,3000,3100",
+        "sig (1 executions),ref,7,7,7,8,8,8,9,9,9",
+        "my_kem,m4,1200,84,90,,,,,,",
+        "my_kem,m4,10.0,0.5,33.3,,,,,,",
+        "my_kem,m4,5000,24,8,5032,,,,,",
+    ]
+
+
+def test_titles_and_heads_are_those_of_pqm4s_own_file(pqm4_folder, run, shared):
+    def frame(text):
+        return [line for line in text.splitlines() if line[0].isupper()]
+
+    assert frame(run("convert", "csv")) == frame((shared / "data/pqm4-benchmarks-2026-06.csv").read_text())
+
+
+def test_modelled_cycles_are_labelled(store, run):
+    store("toy/ref", speed=RUNS[0])
+    assert run("convert", "md").startswith("# Speed Evaluation\n> modelled cycles / emulated Discovery / 24 MHz / gcc")
+    first, *rest = csv.reader(run("convert", "csv").splitlines())
+    assert (first[0], first[1].split(" / ")[0]) == ("Speed Evaluation", "modelled cycles")
+    assert {len(row) for row in (first, *rest)} == {11}
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        {"flags": "-Os"},
+        {"compiler": "gcc 13"},
+        {"timing_model": "2"},
+        {"clock_mhz": 168},
+        {"platform": "stm32f4discovery", "cycles": "measured"},
+    ],
+)
+def test_unlike_results_are_never_averaged(store, run, other):
+    store("toy/ref", speed=(100, 100, 100))
+    store("toy/ref", speed=(300, 300, 300), **other)
+    assert sorted(re.findall(r"toy \(1 executions\),ref,(\d+)", run("convert", "csv"))) == ["100", "300"]
+
+
+def test_a_new_image_replaces_the_results_of_the_old(store, run):
+    store("toy/ref", speed=(100, 100, 100), image="old")
+    store("toy/ref", speed=(300, 300, 300), image="new")
+    assert re.findall(r"toy \((\d) executions\),ref,(\d+)", run("convert", "csv")) == [("1", "300")]
+
+
+def test_168_mhz_stands_apart_with_seconds(store, run, tmp_path):
+    board = {"platform": "stm32f4discovery", "cycles": "measured"}
+    store("sikep434/m4", speed=(27_000_000, 84_000_000, 168_000_000), clock_mhz=168, **board)
+    store("sikep434/m4", speed=(1, 2, 3), **board)
+    slow, fast = run("convert", "md").split("# Speed Evaluation")[1:]
+    assert "Time Evaluation" not in slow
+    assert fast.endswith("| sikep434 | m4 | 0.160714 | 0.500000 | 1.000000 |\n")
+    assert "24 MHz" not in run("convert", "md", "--setup", "168 MHz")
+    assert re.search(r"0\.161 +0\.500 +1\.00 +2\.00x 1\.06x 0\.57x", summary(records.load(tmp_path / "benchmarks")))
+
+
+def test_nothing_to_convert_is_an_error(store, run, tmp_path):
+    assert "sikem4 bench" in run("convert", "md", status=1)
+    (tmp_path / "benchmarks").mkdir()
+    assert "holds no results" in run("convert", "md", status=1)
+    store("toy/ref", speed=RUNS[0])
+    assert "-O3" in run("convert", "md", "--setup", "Os", status=1)
+
+
+def test_summary_sets_results_beside_the_published_figures(store, tmp_path):
+    store("sikep434/m4fspeed", speed=(24_132_303, 26_303_557, 84_275_488), stack=(1, 2, 3), size=(900, 100, 50, 1050))
+    lines = [" ".join(line.split()) for line in summary(records.load(tmp_path / "benchmarks")).splitlines()]
+    assert "modelled cycles" in lines[0]
+    assert lines[4:7] == [
+        "sikep434 m4 (Seo et al.) 54,000,000 87,000,000 94,000,000 - 6,188 6,516 6,860 -",
+        "sikep434 m4 (pqm4 2022) 48,264,607 78,910,673 84,275,488 - 6,208 6,496 6,832 29,604",
+        "sikep434 m4fspeed 24,132,303 26,303,557 84,275,488 2.00x 3.00x 1.00x 1 2 3 1,000",
+    ]
+
+
+def test_summary_of_a_platform_without_cycles(store, tmp_path):
+    store("toy/ref", stack=(10, 20, 30), platform="mps2-an386", cycles="none", clock_mhz=None, timing_model=None)
+    title, *table = summary(records.load(tmp_path / "benchmarks")).splitlines()
+    assert "no cycle counts" in title
+    assert table[3].split() == ["toy", "ref", "10", "20", "30", "-"]
