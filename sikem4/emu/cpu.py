@@ -113,7 +113,8 @@ class Cpu:
             return Pause.EXCEPTION_RETURN
         if self._exception == _SUPERVISOR_CALL:
             return Pause.SUPERVISOR_CALL
-        if error or self._exception is not None:
+        # Resuming would put the CPU back into Thumb state, and so hide a jump that left it.
+        if error or self._exception is not None or not self._is_in_thumb_state():
             raise self._explain()
         if self.state.stop == Stop.WATCHED:
             return self._on_watched()
@@ -135,11 +136,14 @@ class Cpu:
             return Trap("jump to memory that holds no code", Status.IBUSERR, self.pc)
         if not self.bus.mpu.rights(self.pc) & unicorn.UC_PROT_EXEC:
             return Trap("jump to memory that the MPU protects", Status.IACCVIOL, self.pc)
-        if not self[arm_const.UC_ARM_REG_XPSR] >> 24 & 1:
+        if not self._is_in_thumb_state():
             return Trap("jump to an even address, which leaves Thumb state", Status.INVSTATE, self.pc)
         if self._exception == _NO_COPROCESSOR:
             return Trap("coprocessor instruction", Status.NOCP)
         return Trap("breakpoint" if self._exception == _BREAKPOINT else "undefined instruction", Status.UNDEFINSTR)
+
+    def _is_in_thumb_state(self) -> bool:
+        return bool(self[arm_const.UC_ARM_REG_XPSR] >> 24 & 1)
 
     def _fail(self, failure: Trap | Misuse) -> None:
         self._failure = self._failure or failure

@@ -19,7 +19,8 @@ MAX_CYCLES = 20_000_000_000
 
 _CALLERS = FLASH + FLASH_SIZE  # a `bl` and a `wfi` for each function, just past the chip's flash
 _RANDOM, _RANDOM_SIZE = 0x6000_0000, 1 << 20  # outside the chip's RAM, so that searches of RAM do not meet it
-_STACK_TOP = SRAM + SRAM_SIZE
+_STACK, _STACK_TOP = 0x3000_0000, 0x3000_0000 + SRAM_SIZE  # on its own, so that any overflow faults
+_SRAM_END = SRAM + SRAM_SIZE
 _PAINT = 0xDEADBEEF
 _REGISTERS = {
     name: getattr(arm_const, f"UC_ARM_REG_{name.upper()}")
@@ -49,13 +50,15 @@ class Routines:
     def __init__(self, elf: Path, strict: bool = False) -> None:
         self.elf = Path(elf)
         self.program = read_program(self.elf)
+        self._stack = Region(_STACK, _STACK_TOP - _STACK, writable=True, executable=False)
         self._memory = Memory(
+            self._stack,
             Region(_CALLERS, 64 << 10, writable=False, executable=True),
             Region(_RANDOM, _RANDOM_SIZE, writable=False, executable=False),
         )
         self._callers: dict[int, int] = {}
         self._statics_end = max(
-            (start + len(data) for start, data in self.program.sections.items() if SRAM <= start < _STACK_TOP),
+            (start + len(data) for start, data in self.program.sections.items() if SRAM <= start < _SRAM_END),
             default=SRAM,
         )
         self.reset()
@@ -81,7 +84,7 @@ class Routines:
         """Return an address in RAM, `offset` past a multiple of 8, that holds `contents` or that many zeros."""
         data = bytes(contents)
         address = (self._free + 7 & -8) + offset
-        if address + len(data) > _STACK_TOP:
+        if address + len(data) > _SRAM_END:
             raise EmulationError(f"no room for {len(data)} more bytes in {SRAM_SIZE} bytes of RAM")
         self.write(address, data)
         self._free = address + len(data)
@@ -92,6 +95,10 @@ class Routines:
 
     def write(self, address: int, data: bytes) -> None:
         self._memory.write(address, data)
+
+    def ram(self) -> dict[int, bytes]:
+        """Return all writable memory, the stack included, by start address."""
+        return {region.start: region.data[:] for region in self._memory.regions if region.writable}
 
     def registers(self) -> dict[str, int]:
         """Return r0-r12, lr and s0-s31 as the last call left them."""
@@ -123,9 +130,9 @@ class Routines:
         cpu, state = self.cpu, self.cpu.state
         caller = self._caller(self.symbol(name))
         words = [argument % 2**32 for argument in arguments]
-        stack, floor = _STACK_TOP - 4 * len(words[4:]) & -8, self._free + 3 & -4
-        painted = (stack - floor) // 4
-        self.write(floor, struct.pack("<I", _PAINT) * painted + struct.pack(f"<{len(words[4:])}I", *words[4:]))
+        stack = _STACK_TOP - 4 * len(words[4:]) & -8
+        painted = (stack - _STACK) // 4
+        self.write(_STACK, struct.pack("<I", _PAINT) * painted + struct.pack(f"<{len(words[4:])}I", *words[4:]))
         registers = _SENTINELS | {f"r{n}": word for n, word in enumerate(words[:4])}
         cpu.engine.reg_write_batch([(_REGISTERS[register], value) for register, value in registers.items()])
         cpu[UC_ARM_REG_SP], cpu[UC_ARM_REG_XPSR], cpu.pc = stack, 1 << 24, caller
@@ -135,9 +142,7 @@ class Routines:
 
         self._run(name, caller + 6, max_cycles)
 
-        untouched = hook.library().painted_words(self._memory.sram.pointer(floor), painted, _PAINT)
-        if not untouched:
-            raise EmulationError(f"{name} overflowed its {stack - floor} bytes of stack, or overran the last buffer")
+        untouched = hook.library().painted_words(self._stack.pointer(_STACK), painted, _PAINT)
         self._check_convention(name, stack)
         return Call(
             result=cpu[UC_ARM_REG_R0],

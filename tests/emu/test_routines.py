@@ -1,0 +1,187 @@
+"""Direct calls: counts, the calling convention, faults and traces."""
+
+from functools import partial
+
+import pytest
+
+from sikem4 import timing
+from sikem4.emu import EmulationError, Routines, link
+from sikem4.emu.decode import decode
+from sikem4.emu.trace import first_difference
+from sikem4.errors import UserError
+
+CALL_AND_RETURN = 2 + 3
+
+ROUTINES = {
+    "empty": "bx lr",
+    "sum_of_six": "add r0, r1; add r0, r2; add r0, r3; ldrd r1, r2, [sp]; add r0, r1; add r0, r2; bx lr",
+    "count_down": "1: subs r0, #1; bne 1b; bx lr",
+    "misaligned_loop": "nop; 1: subs.w r0, #1; bne 1b; bx lr",
+    "branch_to_next": "b 1f; 1: bx lr",
+    "long_block": "nop; .rept 700; ldr.w r1, [r0]; str.w r1, [r0, #4]; .endr; bx lr",
+    "frame": "sub sp, r0; str r0, [sp]; add sp, r0; bx lr",
+    "copy_pair": "ldm r1, {r2, r3}; stm r0, {r2, r3}; bx lr",
+    "access_ldrd": "ldrd r2, r3, [r0]; bx lr",
+    "access_stm": "stm r0!, {r2, r3}; bx lr",
+    "access_vldr": "vldr s0, [r0]; bx lr",
+    "access_in_it": "cmp r0, r0; itt eq; strdeq r2, r3, [r0]; moveq r0, #0; bx lr",
+    "load": "ldr r0, [r0]; bx lr",
+    "load_in_it": "cmp r0, r0; ite eq; ldreq r0, [r0]; movne r0, #0; b 1f; 1: adds r0, #1; adds r0, #1; bx lr",
+    "clobber_r11": "mov r11, r0; bx lr",
+    "clobber_s31": "vmov s31, r0; bx lr",
+    "clobber_sp": "push {r0}; bx lr",
+    "swap_saved": "push {r4, r5}; pop {r5}; pop {r4}; bx lr",
+    "hang": "b .",
+    "select": "cmp r0, #0; ite eq; moveq r0, #5; movne r0, #7; bx lr",
+    "leak_branch": "cbz r0, 1f; nop; 1: bx lr",
+    "leak_address": "ldrb r0, [r1, r0]; bx lr",
+    "leak_condition": "cmp r0, #0; it ne; ldrne r0, [r1]; bx lr",
+    "leak_division": "udiv r0, r0, r1; bx lr",
+    "leak_late": "ldr r2, =100000; 1: ldr r3, [r1]; subs r2, #1; bne 1b; strb r0, [r1, r0]; bx lr; .ltorg",
+    "call_leak": "push {r3, lr}; bl leak_branch; pop {r3, pc}",
+}
+
+
+@pytest.fixture(scope="module")
+def elf(tmp_path_factory):
+    source = tmp_path_factory.mktemp("routines") / "routines.S"
+    bodies = (f".balign 4; .global {name}; .type {name}, %function; {name}: {code}" for name, code in ROUTINES.items())
+    data = ".data; .global randombytes_source; randombytes_source: .word 0; counter: .word 41"
+    source.write_text("\n".join((".syntax unified; .thumb; .text", *bodies, data, "")))
+    return link([source], source.with_suffix(".elf"))
+
+
+@pytest.fixture
+def routines(elf):
+    return Routines(elf)
+
+
+def test_arguments_go_in_registers_and_on_the_stack(routines):
+    call = routines.call("sum_of_six", 1, 2, 4, 8, 16, -1)
+    assert (call.result, call.instructions, call.stack, call.trace) == (30, 8, 0, None)
+
+
+@pytest.mark.parametrize(
+    ("name", "cycles"),
+    [
+        ("empty", 0),
+        ("count_down", 10 * 2 + 9),
+        ("misaligned_loop", 1 + 10 * 2 + 9 * 2),
+        ("branch_to_next", 2),
+    ],
+)
+def test_cycles_run_from_the_call_to_the_return(routines, name, cycles):
+    assert [routines.call(name, 10).cycles for _ in range(2)] == [CALL_AND_RETURN + cycles] * 2
+
+
+def test_cycles_do_not_depend_on_where_unicorn_cuts_blocks(routines):
+    start = routines.symbol("long_block")
+    body = [instruction.record for instruction in decode(routines.read(start, 2 + 700 * 8), start)]
+    assert routines.call("long_block", routines.alloc(8)).cycles == CALL_AND_RETURN + timing.cycles(body, start)
+
+
+@pytest.mark.parametrize("size", [400, 800])
+def test_known_frames_measure_as_such(routines, size):
+    assert routines.call("frame", size).stack == size
+
+
+def test_memory_is_allocated_freed_and_reset(routines):
+    source, target = routines.alloc(b"12345678"), routines.alloc(8)
+    routines.call("copy_pair", target, source)
+    assert routines.read(target, 8) == b"12345678"
+    assert routines.alloc(1, offset=3) % 8 == 3
+    routines.write(routines.symbol("counter"), bytes(4))
+    routines.reset()
+    assert routines.alloc(8) == source
+    assert routines.call("load", routines.symbol("counter")).result == 41
+    with pytest.raises(EmulationError, match="no room"):
+        routines.alloc(128 << 10)
+
+
+def test_randomness_ends_where_it_was_said_to(routines):
+    start = routines.set_random(b"\x07\0\0\0")
+    assert routines.call("load", routines.symbol("randombytes_source")).result == start
+    assert routines.call("load", start).result == 7
+    with pytest.raises(EmulationError, match="unmapped"):
+        routines.call("load", start + 4)
+
+
+def test_a_first_access_to_a_page_inside_an_it_block_does_not_disturb_later_code(routines):
+    assert routines.call("load_in_it", routines.alloc(b"\x28\0\0\0")).result == 42
+
+
+@pytest.mark.parametrize(
+    ("name", "argument", "message"),
+    [
+        ("clobber_r11", 0, "did not preserve r11"),
+        ("clobber_s31", 0, "did not preserve s31"),
+        ("clobber_sp", 0, "did not preserve sp"),
+        ("swap_saved", 0, "did not preserve r4, r5"),
+        ("load", 0, "read of unmapped memory at 0x00000000, in load"),
+        ("frame", 200_000, "stack overflow"),
+        ("hang", 0, "never returns: it is in hang"),
+        ("count_down", 0, "did not return within 1,000 cycles"),
+        ("absent", 0, "no symbol absent"),
+    ],
+)
+def test_a_broken_call_is_reported_and_the_next_one_works(routines, name, argument, message):
+    with pytest.raises(EmulationError, match=message):
+        routines.call(name, argument, max_cycles=1000)
+    assert routines.call("empty").cycles == CALL_AND_RETURN
+
+
+def test_what_a_call_left_on_the_stack_can_be_searched(routines):
+    routines.call("frame", 0x1234 * 8)
+    assert sum(data.count((0x1234 * 8).to_bytes(4, "little")) for data in routines.ram().values()) == 1
+    assert routines.registers()["r0"] == 0x1234 * 8
+
+
+@pytest.mark.parametrize("name", ["access_ldrd", "access_stm", "access_vldr", "access_in_it"])
+def test_strict_mode_rejects_misaligned_multi_word_accesses(elf, name):
+    routines = Routines(elf, strict=True)
+    aligned = routines.alloc(16)
+    routines.call(name, aligned + 4)
+    routines.call("load", aligned + 1)  # the chip allows this one
+    with pytest.raises(EmulationError, match="misaligned") as raised:
+        routines.call(name, aligned + 2)
+    assert (raised.value.fault.symbol, raised.value.fault.address) == (name, aligned + 2)
+
+
+def test_a_trace_ignores_data_and_costs_no_cycles(routines):
+    plain, zero, one = routines.call("select", 0), *(routines.call("select", n, trace=True) for n in (0, 1))
+    assert (zero.result, one.result) == (5, 7)
+    assert zero.trace == one.trace != plain.trace
+    assert zero.cycles == plain.cycles == routines.call("select", 1).cycles
+    assert first_difference(routines, *(partial(routines.call, "select", n, trace=True) for n in (0, 1))) is None
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "mnemonic"),
+    [
+        ("leak_branch", "branch", "cbz"),
+        ("leak_address", "address", "ldrb"),
+        ("leak_condition", "condition", "ldr"),
+        ("leak_division", "division", "udiv"),
+        ("leak_late", "address", "strb"),
+    ],
+)
+def test_a_trace_names_the_first_instruction_that_differs(routines, name, kind, mnemonic):
+    table = routines.alloc(8)
+    zero, one = (partial(routines.call, name, secret, table, trace=True) for secret in (0, 1))
+    assert zero().trace == zero().trace != one().trace
+    difference = first_difference(routines, zero, one)
+    assert (difference.kind, difference.instruction.mnemonic) == (kind, mnemonic)
+    assert routines.program.name_at(difference.instruction.address) == name
+
+
+def test_a_public_function_leaves_the_trace(routines):
+    routines.set_public("leak_branch")
+    assert len({routines.call("call_leak", n, trace=True).trace for n in (0, 1)}) == 1
+    assert len({routines.call("leak_division", n, 1, trace=True).trace for n in (0, 1)}) == 2
+
+
+def test_a_file_that_is_no_arm_program_is_refused(tmp_path):
+    (tmp_path / "text.elf").write_text("no ELF")
+    for name in ("text.elf", "missing.elf"):
+        with pytest.raises(UserError, match=name):
+            Routines(tmp_path / name)
