@@ -6,6 +6,7 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory
 
 include mk/options.mk
 include mk/tasks.mk
+include mk/tidy.mk
 
 ifeq ($(FOLDER),)
 include mk/every-folder.mk

@@ -39,7 +39,7 @@ endef
 require = @command -v $(firstword $1) >/dev/null || { echo "$(firstword $1) is not installed; $2" >&2; exit 1; }
 
 # $(call alias,outputs): pqm4's names for files under BUILD.
-alias = $(if $(filter-out .,$(OUT)),$(foreach file,$1,$(eval .PHONY: $(file))$(eval $(file): $(OUT)/$(file) ; @:)))
+alias = $(if $(filter-out .,$(OUT)),$(foreach file,$1,$(eval .PHONY: $(file))$(eval $(file): $(OUT)/$(file))$(eval $(file): ; @:)))
 
 OUTPUTS :=
 

@@ -7,12 +7,12 @@ ARCHIVE := $(OUT)/obj/lib$(N).a
 IMAGE_FILES := obj/lib$(N).a elf/$(N)_routines.elf \
     $(foreach p,$(PROGRAMS) kat,elf/$(N)_$p.elf bin/$(N)_$p.bin bin/$(N)_$p.hex)
 OUTPUTS += $(addprefix $(OUT)/,$(IMAGE_FILES))
-$(call alias,$(IMAGE_FILES))
 
 # Going through the alias lets a folder's config.mk set flags on elf/N_%.elf, as in pqm4.
 ifneq ($(OUT),.)
-$(foreach p,$(PROGRAMS) kat,$(eval bin/$(N)_$p.bin bin/$(N)_$p.hex: | elf/$(N)_$p.elf))
+$(foreach p,$(PROGRAMS) kat,$(eval bin/$(N)_$p.bin bin/$(N)_$p.hex: elf/$(N)_$p.elf))
 endif
+$(call alias,$(IMAGE_FILES))
 
 objects = $(patsubst %,$(OBJ)/%.o,$1)
 
@@ -121,5 +121,15 @@ tests $(SCHEME): $(PROGRAMS:%=elf/$(N)_%.elf)
 tests-bin $(SCHEME)-bin: $(PROGRAMS:%=bin/$(N)_%.bin)
 tests-hex $(SCHEME)-hex: $(PROGRAMS:%=bin/$(N)_%.hex)
 libs: obj/lib$(N).a
+
+# Flashing ----------------------------------------------------------------------------------------
+
+$(call choice,PROGRAM,$(PROGRAMS) kat)
+
+.PHONY: flash
+flash: bin/$(N)_$(PROGRAM).bin
+	$(if $(filter stm32f4discovery,$(PLATFORM)),,$(error Only PLATFORM=stm32f4discovery can be flashed))
+	$(call require,st-flash,Debian has it in stlink-tools)
+	st-flash $$MUPQ_ST_FLASH_ARGS --reset write $(OUT)/$< 0x8000000
 
 -include $(wildcard $(OBJ)/*/*.d $(OBJ)/*/*/*.d)

@@ -33,6 +33,22 @@
 #define CPACR     REGISTER(0xE000ED88)
 #define CPACR_FPU (15U << 20)
 
+#define MPU_CTRL            REGISTER(0xE000ED94)
+#define MPU_CTRL_ENABLE     (1U << 0)
+#define MPU_CTRL_PRIVDEFENA (1U << 2)
+#define MPU_RNR             REGISTER(0xE000ED98)
+#define MPU_RBAR            REGISTER(0xE000ED9C)
+#define MPU_RASR            REGISTER(0xE000EDA0)
+#define MPU_RASR_ENABLE     (1U << 0)
+#define MPU_RASR_SIZE(log2) (((log2) - 1U) << 1)
+#define MPU_RASR_XN         (1U << 28)
+
+/* Makes a change to the core's registers take effect before the next instruction. */
+static inline void synchronise(void)
+{
+    __asm__ volatile("dsb\n\tisb" ::: "memory");
+}
+
 /* From sections.ld. */
 extern const uint8_t image_start[], image_end[];
 extern uint32_t stack_limit[], stack_top[];
@@ -40,6 +56,9 @@ extern uint32_t stack_limit[], stack_top[];
 void reset_handler(void);
 void hard_fault_handler(void);
 void sys_tick_handler(void);
+
+/* Forbids the addresses below the stack. */
+void guard_stack(void);
 
 void timer_start(void);
 void timer_stop(void);

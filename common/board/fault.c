@@ -2,9 +2,10 @@
 #include "cortex_m4.h"
 #include "serial.h"
 
-/* sections.ld puts the stack at the very start of RAM. The unmapped addresses below it are its
- * guard: unlike an MPU region, no large frame can step over them. */
-#define GUARD_BYTES 0x01000000U
+/* sections.ld puts the stack at the very start of RAM, so its guard costs no memory and can be
+ * larger than any frame that might step over it. */
+#define GUARD_LOG2  24
+#define GUARD_BYTES (1U << GUARD_LOG2)
 
 struct exception_frame {
     uint32_t r0, r1, r2, r3, r12, lr, pc, xpsr;
@@ -22,6 +23,15 @@ static const struct {
     {CFSR_INVSTATE | CFSR_INVPC, "invalid state"},
     {CFSR_DIVBYZERO, "division by zero"},
 };
+
+void guard_stack(void)
+{
+    MPU_RNR = 0;
+    MPU_RBAR = (uint32_t)stack_limit - GUARD_BYTES;
+    MPU_RASR = MPU_RASR_XN | MPU_RASR_SIZE(GUARD_LOG2) | MPU_RASR_ENABLE; /* and no access rights */
+    MPU_CTRL = MPU_CTRL_PRIVDEFENA | MPU_CTRL_ENABLE;
+    synchronise();
+}
 
 static const char *cause_of(uint32_t cfsr)
 {

@@ -34,6 +34,7 @@ static uint32_t image_crc(void)
 void hal_setup(enum clock_mode clock)
 {
     board_setup(clock == CLOCK_FAST ? 168 : BENCH_CLOCK);
+    guard_stack();
     timer_start();
     board_await_host();
 }

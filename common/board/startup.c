@@ -29,7 +29,7 @@ static size_t distance(const void *start, const void *end)
 void reset_handler(void)
 {
     CPACR |= CPACR_FPU;
-    __asm__ volatile("dsb\n\tisb" ::: "memory");
+    synchronise();
 
     memcpy(data_start, data_load, distance(data_start, data_end));
     memset(data_end, 0, distance(data_end, bss_end));

@@ -1,0 +1,31 @@
+# `make tidy`: clang-tidy on all hand-written C, each file with the flags that it is built with.
+
+TIDY := clang-tidy --quiet
+TIDY_BOARD = $(CLANG_TARGET) $(ARCH) -std=gnu99 -Icommon
+TIDY_KEM := crypto_kem/sikep434
+
+# A file of core/ includes its folder's headers, so it is checked through the first link to it.
+link_to = $(or $(firstword $(wildcard $(TIDY_KEM)/ref/$1 $(TIDY_KEM)/*/$1 crypto_kem/*/*/$1)),core/$1)
+tidy_core = $(foreach file,$(notdir $(wildcard core/*.c)),$(call link_to,$(file)))
+tidy_firmware = $(filter-out common/host.c $(if $(OPENCM3),,%/opencm3.c),$(wildcard common/*.c common/*/*.c))
+tidy_host = common/host.c $(wildcard sikem4/*/*.c)
+tidy_tests = $(wildcard tests/*/*.c tests/fixtures/kems/*/*/*.c)
+
+UNICORN_HEADERS = $(shell $(VENV)/python -c 'import os, unicorn; print(os.path.relpath(unicorn.__path__[0]))')/include
+
+.PHONY: tidy tidy-each
+tidy:
+	@$(MAKE) --keep-going --output-sync --jobs=$$(nproc) tidy-each
+
+ifeq ($(MAKECMDGOALS),tidy-each)
+tidy-each: $(addprefix tidy/board/,$(tidy_core) $(tidy_firmware)) $(addprefix tidy/host/,$(tidy_host) $(tidy_tests))
+endif
+
+# Its report goes to standard output; the rest is a count of the warnings that it hid in system headers.
+tidy = @echo "  TIDY    $*"; $(TIDY) $* -- $(WARNINGS) -Werror $1 2>/dev/null
+
+tidy/board/%:
+	$(call tidy,$(TIDY_BOARD) $(BOARD_FLAGS) -I$(TIDY_KEM)/ref -DROUNDS=1 -DMUPQ_ITERATIONS=1 -DIMAGE_NAME='"name"')
+
+tidy/host/%:
+	$(call tidy,-Icommon -I$(TIDY_KEM)/ref -isystem $(UNICORN_HEADERS))

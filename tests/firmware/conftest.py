@@ -1,0 +1,70 @@
+import os
+import shutil
+import subprocess
+
+import pytest
+
+from sikem4.emu import run_image
+from sikem4.harness import BuildOptions, build, frames
+from sikem4.harness.platforms.processes import QEMU
+from sikem4.harness.workspace import sources
+
+
+@pytest.fixture(scope="session")
+def make():
+    """Runs make as a user would, and demands success unless `fails`. Keywords become environment variables."""
+
+    def run(*arguments, folder=None, fails=False, **environment):
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith(("MAKE", "OPENCM3"))}
+        result = subprocess.run(
+            [shutil.which("make"), *map(str, arguments)],
+            cwd=folder or sources(),
+            env={**inherited, **{name: str(value) for name, value in environment.items()}},
+            capture_output=True,
+            text=True,
+            timeout=600,
+            check=False,
+        )
+        assert bool(result.returncode) == fails, result.stdout + result.stderr
+        return result
+
+    return run
+
+
+@pytest.fixture
+def checkout(tmp_path, toy):
+    """A copy of the firmware's sources, at a path with a space, whose only KEM is crypto_kem/toy/ref."""
+    folder = tmp_path / "my checkout"
+    for name in ("common", "mk"):
+        shutil.copytree(sources() / name, folder / name)
+    shutil.copy(sources() / "Makefile", folder)
+    shutil.copytree(toy.folder, folder / "crypto_kem" / "toy" / "ref")
+    return folder
+
+
+def serial_on_qemu(image):
+    if not shutil.which(QEMU):
+        pytest.skip(f"{QEMU} is not installed")
+    command = [QEMU, "-M", "mps2-an386", "-nographic", "-semihosting", "-kernel", image]
+    return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=300, check=False).stdout
+
+
+@pytest.fixture(scope="session")
+def payload():
+    """Builds a program with no warning, boots it on the emulator or on QEMU, and returns its checked payload."""
+
+    def run(implementation, program, **options):
+        options = BuildOptions(**options)
+        built = build(implementation, options, [program])
+        assert built.warnings == ""
+        image = built.bin(program)
+        if options.platform == "mps2-an386":
+            serial = serial_on_qemu(image)
+        else:
+            serial = run_image(image, elf=built.elf(program), timeout=300).serial
+        reader = frames.FrameReader(frames.header(image.stem, image.read_bytes()))
+        reader.feed(serial)
+        assert reader.payload is not None, serial
+        return reader.payload
+
+    return run

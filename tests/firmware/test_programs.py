@@ -1,0 +1,168 @@
+"""What the programs send, byte for byte, and how well they measure."""
+
+import os
+import re
+import struct
+import subprocess
+import zlib
+
+import pytest
+
+from sikem4.emu import Routines, run_image
+from sikem4.harness import BuildOptions, build
+
+PLATFORMS = ["stm32f4discovery", "mps2-an386"]
+OPERATIONS = ("keypair", "encaps", "decaps")
+ENCAPSULATION = "    randombytes(message, sizeof message);\n"
+SURF_START = "934d60b35624d740b30a7f227af2ae7c678e4e04e13c5f50"
+
+
+def figures(text):
+    return [int(line) for line in text.splitlines() if line.isdigit()]
+
+
+def shape(text):
+    return re.sub(r"\d+", "D", text)
+
+
+def test_frame_names_the_image_and_ends_with_its_checksum(toy):
+    built = build(toy, BuildOptions(), ["stack"])
+    run = run_image(built.bin("stack"))
+    body, checksum = re.fullmatch(rb"\n(.*\n#\n)checksum: ([0-9a-f]{8})\n", run.serial, re.DOTALL).groups()
+    image_crc = zlib.crc32(built.bin("stack").read_bytes())
+    assert body.startswith(b"image: crypto_kem_toy_ref_stack %08x\n" % image_crc + b"=" * 26 + b"\n")
+    assert int(checksum, 16) == zlib.crc32(body)
+    assert (run.end, run.fault) == ("idle", None)
+
+
+def test_image_with_initialised_data_names_itself_and_finds_its_data(altered_toy, payload):
+    data = "static volatile uint8_t odd_size[3] = {1, 2, 3};\n    if (odd_size[2] != 3) { return 1; }\n"
+    assert "OK KEYS" in payload(altered_toy("data/ref", ENCAPSULATION, data + ENCAPSULATION), "speed")
+
+
+@pytest.mark.parametrize("platform", PLATFORMS)
+def test_test_program(toy, payload, platform):
+    honest = "DONE key pair generation!\nDONE encapsulation!\nDONE decapsulation!\nOK KEYS\n\n+\n"
+    wanted = honest * 10 + "OK invalid sk_a\n\n+\n" * 10 + "OK invalid ciphertext\n\n+\n" * 10
+    assert payload(toy, "test", platform=platform, rounds=10) == wanted
+
+
+@pytest.mark.parametrize(
+    ("planted", "verdict"),
+    [
+        ("ct[CRYPTO_CIPHERTEXTBYTES] = 0;\n", "ERROR canary overwritten"),
+        ("ss[-1] = 0;\n", "ERROR canary overwritten"),
+        ("pk = ct;\n", "ERROR KEYS"),
+    ],
+)
+def test_test_program_catches(altered_toy, payload, planted, verdict):
+    assert verdict in payload(altered_toy("bad/ref", ENCAPSULATION, planted + ENCAPSULATION), "test", rounds=1)
+
+
+@pytest.mark.parametrize("program", ["speed", "stack", "testvectors"])
+def test_differing_keys_are_an_error_in_every_program(altered_toy, payload, program):
+    text = payload(altered_toy("bad/ref", ENCAPSULATION, "pk = ct;\n" + ENCAPSULATION), program)
+    assert "ERROR" in text
+    assert "OK" not in text
+
+
+def test_speed_and_hashing_programs(toy, payload):
+    speed, hashing = (payload(toy, program, iterations=2) for program in ("speed", "hashing"))
+    assert shape(speed) == ("".join(f"{name} cycles:\nD\n" for name in OPERATIONS) + "OK KEYS\n\n+\n") * 2
+    both = "".join(f"{name} cycles:\nD\n{name} hash cycles:\nD\n" for name in OPERATIONS)
+    assert shape(hashing) == (both + "OK KEYS\n\n+\n") * 2
+    totals, hashed = figures(hashing)[::2], figures(hashing)[1::2]
+    assert all(0.9 * total < part < total for total, part in zip(totals, hashed, strict=True))
+
+
+@pytest.mark.parametrize("clock", [24, 168])
+def test_benchmark_clock(toy, clock):
+    built = build(toy, BuildOptions(clock_mhz=clock), ["speed", "test"])
+    runs = [run_image(built.bin(program)) for program in ("speed", "test")]
+    assert [run.clock_hz for run in runs] == [clock * 10**6, 168 * 10**6]
+    assert all(b"OK KEYS" in run.serial for run in runs)
+
+
+def test_cycle_count_passes_32_bits_and_agrees_with_the_emulator(altered_toy, payload):
+    # Division is the slowest thing to do that emulates quickly.
+    divisions = '__asm__ volatile(".rept 500\\n udiv %0, %0, %0\\n .endr" : "+r"(one));'
+    slow = altered_toy("slow/ref", ENCAPSULATION, f"for (int i = 0, one = 1; i < 1250000; i++) {divisions}\n")
+    (slow.folder / "kem.c").write_text((slow.folder / "kem.c").read_text().replace("BYTES];", "BYTES] = {0};"))
+    reported = figures(payload(slow, "speed"))[1]
+    routines = Routines(build(slow, BuildOptions(), ["routines"]).elf("routines"))
+    counted = routines.call("crypto_kem_enc", *(routines.alloc(16) for _ in range(3))).cycles
+    assert counted > 2**32
+    assert 0 < reported - counted < 50 * (counted >> 24)  # the interrupts that count the wraps
+
+
+CALIBRATION = """
+    .syntax unified
+    .macro uses name, bytes
+    .global \\name
+    .type \\name, %function
+\\name:
+    sub sp, #\\bytes
+    str r0, [sp]
+    add sp, #\\bytes
+    bx lr
+    .endm
+    uses crypto_kem_keypair, 400
+    uses crypto_kem_enc, 800
+    uses crypto_kem_dec, 4
+"""
+
+
+@pytest.mark.parametrize("options", [{}, {"opt": "debug"}, {"opt": "size", "lto": True}, {"platform": "mps2-an386"}])
+def test_known_frames_measure_as_such(altered_toy, payload, options):
+    kem = altered_toy("frames/m4")
+    (kem.folder / "kem.c").unlink()
+    (kem.folder / "frames.s").write_text(CALIBRATION)
+    lines = "".join(f"{name} stack usage:\n{size}\n" for name, size in zip(OPERATIONS, (400, 800, 4), strict=True))
+    assert payload(kem, "stack", **options) == lines + "OK KEYS\n\n"
+
+
+def test_lto_hides_no_frame_from_the_stack_program(altered_toy, payload):
+    frame = "volatile uint8_t frame[5000];\n    frame[0] = 1;\n    (void)frame;\n"
+    kem = altered_toy("frame/ref", ENCAPSULATION, frame + ENCAPSULATION)
+    assert 5000 < figures(payload(kem, "stack", lto=True))[1] < 5600
+
+
+def on_host(implementation, program, options):
+    built = build(implementation, options, [f"host-{program}"])
+    return subprocess.run([built.host(program)], capture_output=True, text=True, check=False)
+
+
+@pytest.mark.parametrize("platform", PLATFORMS)
+def test_testvectors_use_pqm4s_stream_and_match_the_host(toy, payload, platform):
+    text = payload(toy, "testvectors", platform=platform)
+    assert text.splitlines()[1] == SURF_START
+    assert len(text.splitlines()) == 10
+    assert text == on_host(toy, "testvectors", BuildOptions()).stdout
+
+
+def test_kat_program_replays_each_record(toy, payload, tmp_path):
+    records = tmp_path / "records.bin"
+    records.write_bytes(struct.pack("<I", 40) + bytes(range(40)) + struct.pack("<I", 1) + b"\xff")
+    variables = (("KAT_VECTORS", str(records)),)
+    text = payload(toy, "kat", variables=variables)
+    first, second, _ = (record.splitlines() for record in text.split("+\n"))
+    assert [line for line in first if line.startswith("draw")] == ["draw 5", "draw 19", "draw 16"]
+    assert (first[3], second[3]) == (bytes(range(24)).hex(), "ff" + "00" * 23)
+    assert text == on_host(toy, "kat", BuildOptions(variables=variables)).stdout
+
+    records.write_bytes(struct.pack("<I", 40) + bytes(39))
+    truncated = on_host(toy, "kat", BuildOptions(variables=variables))
+    assert (truncated.stdout, truncated.returncode) == ("ERROR truncated record\n", 1)
+
+
+@pytest.mark.skipif(not os.environ.get("OPENCM3_DIR"), reason="OPENCM3_DIR does not name a built libopencm3")
+@pytest.mark.parametrize("lto", [False, True])
+def test_libopencm3_layer_behaves_as_the_built_in_one(toy, altered_toy, payload, lto):
+    built_in = (("OPENCM3_DIR", ""),)
+    assert b"rcc_clock_setup_pll" in build(toy, BuildOptions(lto=lto), ["speed"]).elf("speed").read_bytes()
+    for program in ("test", "testvectors"):
+        assert payload(toy, program, lto=lto) == payload(toy, program, lto=lto, variables=built_in)
+    theirs, ours = (figures(payload(toy, "speed", lto=lto, variables=variables)) for variables in ((), built_in))
+    assert theirs == pytest.approx(ours, rel=0.03)
+    trapping = altered_toy("trap/ref", ENCAPSULATION, "__builtin_trap();\n")
+    assert "ERROR fault: undefined instruction" in payload(trapping, "speed", lto=lto)
