@@ -5,21 +5,16 @@ from collections.abc import Iterator
 from ctypes import pointer
 from typing import NamedTuple
 
-from unicorn import arm_const
-
 from sikem4 import timing
 from sikem4.emu.decode import Decoded, decode
 from sikem4.emu.hook import Edge, EdgeFlag, Function, Hook, ProbeFlag
 from sikem4.emu.memory import Memory
 from sikem4.emu.program import Program, Symbol
+from sikem4.emu.registers import register_id
 
 FRESH_PIPELINE = 0
 """The state at reset and on entering an exception."""
 
-_REGISTER_IDS = {
-    name: getattr(arm_const, f"UC_ARM_REG_{name.upper()}")
-    for name in (*(f"r{n}" for n in range(13)), "sb", "sl", "fp", "ip", "sp", "lr")
-}
 _IDLE_BODY = ("wfi", "wfe", "nop", "dsb", "isb", "cpsid")
 _LONGEST_IDLE_LOOP = 16
 
@@ -39,6 +34,7 @@ class Blocks:
         self._code: dict[tuple[int, int], list[Decoded]] = {}
         self._contexts = [_Context(None, timing.Pipeline())]
         self._context_ids = {self._contexts[0]: FRESH_PIPELINE}
+        self._prices: dict[tuple[int, int, timing.Pipeline], tuple[int, int, EdgeFlag]] = {}
         self._edges: dict[tuple[int, int, int], Edge] = {}
         self.functions: dict[Symbol | None, Function] = defaultdict(Function)
 
@@ -72,7 +68,6 @@ class Blocks:
         function = self._program.function_at(address)
         edge = Edge(from_=state.pipeline, address=address, size=size, instructions=len(code))
         edge.function = pointer(self.functions[function])
-        edge.flags = self._block_flags(code)
         if last:
             edge.source = last.address
             edge.flags |= EdgeFlag.MAY_UNMASK if last.mnemonic.startswith(("cpsie", "msr")) else 0
@@ -82,17 +77,24 @@ class Blocks:
                 edge.return_address = last.end if last.is_call else 0
                 pipeline = timing.Pipeline()
 
+        if (address, size, pipeline) not in self._prices:
+            self._prices[address, size, pipeline] = self._price(code, pipeline)
+        edge.cycles, edge.to, flags = self._prices[address, size, pipeline]
+        edge.flags |= flags
+        self._edges[state.pipeline, address, size] = edge
+        self._hook.add_edge(edge)
+
+    def _price(self, code: list[Decoded], pipeline: timing.Pipeline) -> tuple[int, int, EdgeFlag]:
+        """Return the cycles of `code`, the number of the context that it leaves, and its own flags."""
         cycles = 0
         for instruction in code:
             cost, pipeline = timing.step(pipeline, instruction.record, instruction.address)
             cycles += cost
-        edge.cycles = cycles
         after = _Context(code[-1] if code else None, pipeline)
-        edge.to = self._context_ids.setdefault(after, len(self._contexts))
-        if edge.to == len(self._contexts):
+        if after not in self._context_ids:
+            self._context_ids[after] = len(self._contexts)
             self._contexts.append(after)
-        self._edges[state.pipeline, address, size] = edge
-        self._hook.add_edge(edge)
+        return cycles, self._context_ids[after], self._block_flags(code)
 
     def _decode(self, address: int, size: int) -> list[Decoded]:
         if (address, size) not in self._code:
@@ -108,7 +110,7 @@ class Blocks:
             names = tuple(instruction.operands.split(", ")[-2:])
         elif record.kind is timing.Kind.MULTIPLE or instruction.mnemonic.startswith(("vldr", "vstr")):
             flags |= ProbeFlag.ALIGNED
-        if registers := [_REGISTER_IDS[name] for name in names if name != "pc"]:
+        if registers := [register_id(name) for name in names if name != "pc"]:
             self._hook.add_probe(instruction.address, flags, registers)
 
     def _block_flags(self, code: list[Decoded]) -> EdgeFlag:

@@ -7,11 +7,12 @@ from sikem4.emu.blocks import FRESH_PIPELINE
 from sikem4.emu.bus import IT_BITS
 from sikem4.emu.cpu import Cpu
 from sikem4.emu.faults import Misuse, Status, Trap
+from sikem4.emu.registers import register_id
 from sikem4.emu.system import BFAR, CFSR, HFSR, MMFAR, SHCSR, SHPR3, SystemControl
 
 HARD_FAULT, MEM_MANAGE, BUS_FAULT, USAGE_FAULT, SUPERVISOR_CALL, SYSTICK = 3, 4, 5, 6, 11, 15
 
-_CORE = [getattr(arm_const, f"UC_ARM_REG_{name}") for name in ("R0", "R1", "R2", "R3", "R12", "LR")]
+_CORE = [register_id(name) for name in ("r0", "r1", "r2", "r3", "r12", "lr")]
 _FPU = [*range(arm_const.UC_ARM_REG_S0, arm_const.UC_ARM_REG_S15 + 1), arm_const.UC_ARM_REG_FPSCR]
 _BASIC_FRAME, _FPU_FRAME = 32, 104
 _SPSEL, _FPCA = 2, 4  # in CONTROL

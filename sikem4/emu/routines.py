@@ -4,15 +4,13 @@ import struct
 from dataclasses import dataclass
 from pathlib import Path
 
-from unicorn import arm_const
-from unicorn.arm_const import UC_ARM_REG_R0, UC_ARM_REG_SP, UC_ARM_REG_XPSR
-
 from sikem4.emu import hook
 from sikem4.emu.blocks import FRESH_PIPELINE
 from sikem4.emu.cpu import SLICE, Cpu, Pause
 from sikem4.emu.faults import EmulationError, Misuse, Trap
 from sikem4.emu.memory import FLASH, FLASH_SIZE, SRAM, SRAM_SIZE, Memory, Region
 from sikem4.emu.program import read_program
+from sikem4.emu.registers import RegisterSet
 
 MAX_CYCLES = 20_000_000_000
 """The default limit of a call: a quarter of an hour at 24 MHz."""
@@ -22,11 +20,10 @@ _RANDOM, _RANDOM_SIZE = 0x6000_0000, 1 << 20  # outside the chip's RAM, so that 
 _STACK, _STACK_TOP = 0x3000_0000, 0x3000_0000 + SRAM_SIZE  # on its own, so that any overflow faults
 _SRAM_END = SRAM + SRAM_SIZE
 _PAINT = 0xDEADBEEF
-_REGISTERS = {
-    name: getattr(arm_const, f"UC_ARM_REG_{name.upper()}")
-    for name in (*(f"r{n}" for n in range(13)), "lr", *(f"s{n}" for n in range(32)))
-}
-_SAVED = (*(f"r{n}" for n in range(4, 12)), *(f"s{n}" for n in range(16, 32)))
+_PAINTED_STACK = struct.pack("<I", _PAINT) * (SRAM_SIZE // 4)
+_THUMB = 1 << 24  # in xPSR
+_REGISTERS = (*(f"r{n}" for n in range(13)), "sp", "lr", "xpsr", *(f"s{n}" for n in range(32)))
+_SAVED = (*(f"r{n}" for n in range(4, 12)), "sp", *(f"s{n}" for n in range(16, 32)))
 _SENTINELS = {name: 0x9E37_79B1 * (index + 1) % 2**32 for index, name in enumerate(_REGISTERS)}
 
 
@@ -63,6 +60,7 @@ class Routines:
         )
         self.reset()
         self.cpu = Cpu(self._memory, self.program, strict)
+        self._registers = RegisterSet(self.cpu.engine, _REGISTERS)
         self.cpu.stack_top = _STACK_TOP
         self.cpu.state.follow_calls = True
 
@@ -101,8 +99,8 @@ class Routines:
         return {region.start: region.data[:] for region in self._memory.regions if region.writable}
 
     def registers(self) -> dict[str, int]:
-        """Return r0-r12, lr and s0-s31 as the last call left them."""
-        return dict(zip(_REGISTERS, self.cpu.engine.reg_read_batch(list(_REGISTERS.values())), strict=True))
+        """Return r0-r12, sp, lr, xpsr and s0-s31 as the last call left them."""
+        return self._registers.read()
 
     def symbol(self, name: str) -> int:
         """Return the address of a function or variable."""
@@ -131,24 +129,26 @@ class Routines:
         caller = self._caller(self.symbol(name))
         words = [argument % 2**32 for argument in arguments]
         stack = _STACK_TOP - 4 * len(words[4:]) & -8
-        painted = (stack - _STACK) // 4
-        self.write(_STACK, struct.pack("<I", _PAINT) * painted + struct.pack(f"<{len(words[4:])}I", *words[4:]))
-        registers = _SENTINELS | {f"r{n}": word for n, word in enumerate(words[:4])}
-        cpu.engine.reg_write_batch([(_REGISTERS[register], value) for register, value in registers.items()])
-        cpu[UC_ARM_REG_SP], cpu[UC_ARM_REG_XPSR], cpu.pc = stack, 1 << 24, caller
+        self.write(_STACK, _PAINTED_STACK)
+        self.write(stack, struct.pack(f"<{len(words[4:])}I", *words[4:]))
+        before = _SENTINELS | {f"r{n}": word for n, word in enumerate(words[:4])} | {"sp": stack, "xpsr": _THUMB}
+        self._registers.write(before)
+        cpu.pc = caller
         cpu.hook.enable_probes(cpu.checks | hook.ProbeFlag.TRACE if trace else cpu.checks)
         state.cycles = state.instructions = state.events = state.digest = 0
         state.pipeline = FRESH_PIPELINE
 
         self._run(name, caller + 6, max_cycles)
 
-        untouched = hook.library().painted_words(self._stack.pointer(_STACK), painted, _PAINT)
-        self._check_convention(name, stack)
+        after = self.registers()
+        if changed := [register for register in _SAVED if after[register] != before[register]]:
+            raise EmulationError(f"{name} did not preserve {', '.join(changed)}")
+        untouched = 4 * hook.library().painted_words(self._stack.pointer(_STACK), (stack - _STACK) // 4, _PAINT)
         return Call(
-            result=cpu[UC_ARM_REG_R0],
+            result=after["r0"],
             cycles=state.cycles - 1,  # less the caller's wfi
             instructions=state.instructions - 1,
-            stack=4 * (painted - untouched),
+            stack=stack - _STACK - untouched,
             trace=state.digest if trace else None,
         )
 
@@ -179,11 +179,3 @@ class Routines:
         self.cpu.state.depth = self.cpu.state.public_depth = 0
         for function in self.cpu.blocks.functions.values():
             function.depth = 0
-
-    def _check_convention(self, name: str, stack: int) -> None:
-        values = self.cpu.engine.reg_read_batch([_REGISTERS[register] for register in _SAVED])
-        changed = [register for register, value in zip(_SAVED, values, strict=True) if value != _SENTINELS[register]]
-        if self.cpu[UC_ARM_REG_SP] != stack:
-            changed.append("sp")
-        if changed:
-            raise EmulationError(f"{name} did not preserve {', '.join(changed)}")
