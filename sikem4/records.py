@@ -156,12 +156,13 @@ def _read(path: Path, kind: Kind) -> Record:
             raise ValueError("it is not a small plain file")
         data = path.read_bytes()
         text = data.decode("utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig")
-        if re.search(r"^\s*ERROR", text, re.MULTILINE):
+        text = "\n".join(line.strip() for line in text.splitlines())
+        if re.search("^ERROR", text, re.MULTILINE):
             raise ValueError("its run reported an error")
         if path.parents[2].name == "crypto_sign":
             text = text.replace("\nsign ", "\nencaps ").replace("\nverify ", "\ndecaps ")
         values = parse_values(kind, text)
-        if line := re.search(rf"^\s*{_PROVENANCE.strip()}(.*)", text, re.MULTILINE):
+        if line := re.search(f"{_PROVENANCE.strip()}(.*)", text, re.IGNORECASE):
             setup, image_sha256, created = _parse_provenance(json.loads(line[1]))
         else:
             setup, image_sha256, created = PQM4_SETUP, None, _pqm4_time(path)

@@ -83,7 +83,7 @@ class Campaign:
             say(f"{total} {noun} {success}.")
             return 0
         self.list_failures()
-        say(f"{len({each for each, _ in self.failures})} of {total} {noun} FAILED.")
+        say(f"{sum(map(self._has_failed, self.implementations))} of {total} {noun} FAILED.")
         return 1
 
     def announce_all(self) -> None:
@@ -92,13 +92,16 @@ class Campaign:
 
     def list_failures(self) -> None:
         for (implementation, what), message in self.failures.items():
-            say(f"  {implementation.label} {what}: {message.splitlines()[0].removesuffix(' It said:').rstrip(':')}")
+            say(f"  {implementation.label} {what}: {message.splitlines()[0].rstrip(':')}")
 
     def _announce(self, implementation: Implementation) -> None:
         if implementation not in self._announced:
             self._announced.add(implementation)
-            failed = any(each == implementation for each, _ in self.failures)
-            say(f"{implementation.scheme} - {implementation.name} {'FAILED' if failed else 'SUCCESSFUL'}")
+            verdict = "FAILED" if self._has_failed(implementation) else "SUCCESSFUL"
+            say(f"{implementation.scheme} - {implementation.name} {verdict}")
+
+    def _has_failed(self, implementation: Implementation) -> bool:
+        return any(each == implementation for each, _ in self.failures)
 
 
 def show_warnings(implementation: Implementation, warnings: str) -> None:

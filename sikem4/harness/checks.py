@@ -42,7 +42,7 @@ def compare_vectors(campaign: Campaign) -> None:
 
         for step in list(images):
             reference = references[step[0]]
-            if reference not in expected and not verdicts.has_published_vectors(step[0].scheme):
+            if reference not in expected and (reference or not verdicts.has_published_vectors(step[0].scheme)):
                 del images[step]
                 if reference != step[0]:
                     campaign.fail(step, _no_reference(reference))

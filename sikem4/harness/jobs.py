@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import signal
 import sys
+import threading
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
@@ -21,6 +22,10 @@ Listener = Callable[[str], None]
 
 _HEARTBEAT_SECONDS = 30
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+# By default tqdm starts a thread, which does not survive a fork, and shares a lock that a stopped job could keep.
+tqdm.monitor_interval = 0
+tqdm.set_lock(threading.RLock())
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,7 +124,6 @@ class _Progress:
     def __init__(self, activity: str, total: int) -> None:
         self._activity, self._total, self._done = activity, total, 0
         self._last_line = time.monotonic()
-        tqdm.monitor_interval = 0  # its thread would not survive a fork
         layout = "{desc} {n}/{total} |{bar:20}| {elapsed}{postfix}"
         self._bar = tqdm(desc=activity, total=total, leave=False, disable=None, bar_format=layout, dynamic_ncols=True)
 

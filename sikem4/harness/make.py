@@ -154,7 +154,8 @@ class _Make:
         self._variables = options.make_variables()
         if opencm3 := self._variables.get("OPENCM3_DIR"):
             self._variables["OPENCM3_DIR"] = _path_for_make(Path(opencm3).resolve(), "Move it.")
-        for name in (implementation.label, *(path.name for path in implementation.files())):
+        compiled = [path.name for path in implementation.files() if path.suffix in (".c", ".s", ".S")]
+        for name in (implementation.label, *compiled):
             if not _SAFE_FOR_MAKE.fullmatch(name):
                 raise BuildError(f"make cannot build {name!r}: rename it, using letters, digits, '.', '_' and '-'")
         if namespace := implementation.pqclean_namespace():

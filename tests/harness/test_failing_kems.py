@@ -83,6 +83,14 @@ def test_vectors_are_compared_with_the_reference(sikem4, altered_toy):
     assert "differs from the test vectors of pqm4's sikep434" in summary_line(result, "sikep434")
 
 
+def test_a_reference_that_fails_on_the_host_passes_nobody(sikem4, altered_toy):
+    altered_toy("pair/ref", *FAILURES["faults"][:2])
+    altered_toy("pair/other")
+    result = sikem4("testvectors", "-p", "emulator", "--scheme-dir", "kems", "pair/other")
+    assert "pair/ref on the host: faults on the host" in result.stdout
+    assert result.stdout.splitlines()[-1] == "1 of 1 implementation FAILED."
+
+
 def test_an_old_image_never_stands_in(sikem4, altered_toy):
     kem = altered_toy("edited/ref", '#include "api.h"', '#include "api.h"\n#include "extra.inc"')
     (kem.folder / "extra.inc").write_text("static int unused;\n")

@@ -31,6 +31,12 @@ def test_format_1_is_written_and_read(tmp_path):
     assert records.load(tmp_path) == [RECORD]
 
 
+@pytest.mark.parametrize("line_end", ["\r\n", "\r", " \n"])
+def test_other_line_ends_keep_the_provenance(tmp_path, line_end):
+    write(tmp_path, FORMAT_1.replace("\n", line_end))
+    assert records.load(tmp_path) == [RECORD]
+
+
 def test_results_of_one_second_do_not_replace_each_other(tmp_path):
     paths = {records.store(tmp_path, RECORD) for _ in range(3)}
     assert set(tmp_path.glob("speed/*/*/*/*")) == paths

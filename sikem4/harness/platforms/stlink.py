@@ -98,4 +98,4 @@ def _users_arguments() -> list[str]:
 
 def _explain(status: int, words: str) -> str:
     quoted = "".join(f"\n  {line}" for line in words.strip().splitlines()[-12:])
-    return f"st-flash failed with status {status}; {advice(words) or 'run `sikem4 doctor`'}. It said:{quoted}"
+    return f"st-flash failed with status {status}; {advice(words) or 'run `sikem4 doctor`'}:{quoted}"
