@@ -41,6 +41,7 @@ lint: setup-dev
 	$(VENV)/ruff check
 	$(VENV)/ruff format --check
 	$(VENV)/mypy
+	$(VENV)/lint-imports
 	$(VENV)/sikem4 generate --check
 	@$(MAKE) tidy
 

@@ -21,8 +21,8 @@ ifeq ($(MAKECMDGOALS),tidy-each)
 tidy-each: $(addprefix tidy/board/,$(tidy_core) $(tidy_firmware)) $(addprefix tidy/host/,$(tidy_host) $(tidy_tests))
 endif
 
-# Its report goes to standard output; the rest is a count of the warnings that it hid in system headers.
-tidy = @echo "  TIDY    $*"; $(TIDY) $* -- $(WARNINGS) -Werror $1 2>/dev/null
+# -fno-caret-diagnostics only silences the count of warnings hidden in system headers.
+tidy = @echo "  TIDY    $*"; $(TIDY) $* -- $(WARNINGS) -Werror -fno-caret-diagnostics $1
 
 tidy/board/%:
 	$(call tidy,$(TIDY_BOARD) $(BOARD_FLAGS) -I$(TIDY_KEM)/ref -DROUNDS=1 -DMUPQ_ITERATIONS=1 -DIMAGE_NAME='"name"')

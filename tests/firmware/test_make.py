@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from sikem4.emu import run_image
+from sikem4.harness.workspace import sources
 
 TOY = "IMPLEMENTATION_PATH=crypto_kem/toy/ref"
 SPEED = "bin/crypto_kem_toy_ref_speed.bin"
@@ -158,6 +159,14 @@ def test_clean_keeps_results_and_sources(in_checkout, checkout, build):
     in_checkout(f"BUILD={build}", SPEED, "libs")
     in_checkout(f"BUILD={build}", "clean")
     assert {path for path in checkout.rglob("*") if path.is_file()} == before
+
+
+@pytest.mark.skipif(not shutil.which("clang-tidy"), reason="clang-tidy is not installed")
+def test_tidy_catches_a_planted_fault(in_checkout, checkout):
+    shutil.copy(sources() / ".clang-tidy", checkout)
+    in_checkout("tidy/board/common/serial.c")
+    append(checkout / "common/serial.c", "int planted(int a) { return a == a; }\n")
+    assert "misc-redundant-expression" in in_checkout("tidy/board/common/serial.c", fails=True).stdout
 
 
 def stand_in(folder, name, script):
