@@ -1,5 +1,6 @@
 """What is known about one implementation under one set of conditions, whoever measured it."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -14,6 +15,11 @@ FIGURES = (*(f"{operation}_{what}" for what in ("cycles", "stack") for operation
 OWN_SOURCE = "sikem4"
 STANDARD_CLOCK_MHZ = 24
 BOARDS = {"stm32f4discovery": "STM32F4 Discovery", "emulator": "emulated Discovery", "mps2-an386": "QEMU mps2-an386"}
+
+# pqm4 builds everything with these, so they tell a reader nothing. The records keep them.
+_USUAL_FLAG = re.compile(
+    r"-W[a-z=-]+|-g3|-std=gnu99|-fno-common|-mcpu=cortex-m4|-mthumb|-mfloat-abi=hard|-mfpu=fpv4-sp-d16|-DMUPQ|-DPQM4"
+)
 
 PerOperation: TypeAlias = tuple[int | None, ...]
 NOT_MEASURED: PerOperation = (None, None, None)
@@ -37,9 +43,10 @@ class Origin:
     def of(cls, setup: Setup) -> "Origin":
         if setup == records.PQM4_SETUP:
             return cls("pqm4 folder")
-        compiler = setup.compiler + (f" with cycle model {setup.timing_model}" if setup.timing_model else "")
+        compiler = setup.compiler + (f" + cycle model {setup.timing_model}" if setup.timing_model else "")
         board = BOARDS.get(setup.platform, setup.platform)
-        return cls(OWN_SOURCE, board, setup.clock_mhz, setup.cycles, compiler, setup.flags)
+        flags = " ".join(flag for flag in setup.flags.split() if not _USUAL_FLAG.fullmatch(flag))
+        return cls(OWN_SOURCE, board, setup.clock_mhz, setup.cycles, compiler, flags)
 
     @property
     def modelled(self) -> bool:

@@ -140,7 +140,7 @@ def as_latex(table: Table) -> str:
         *map(row, table.texts()),
         r"\bottomrule",
         r"\end{tabular}}",
-        *(rf"\par{{\scriptsize\raggedright {escape_latex(note)}\par}}" for note in table.notes),
+        *(rf"\par\smallskip{{\scriptsize\raggedright {escape_latex(note)}\par}}" for note in table.notes),
         r"\end{table}",
     ]
     return "\n".join(lines) + "\n"

@@ -6,7 +6,7 @@ import pytest
 from sikem4 import cli, records
 from sikem4.records import LABELS, Record, Setup
 
-EMULATOR = Setup("emulator", 24, "modelled", "gcc 12.2", "-O3", "1")
+EMULATOR = Setup("emulator", 24, "modelled", "gcc 12.2", "-std=gnu99 -O3 -Wall -mthumb", "1")
 
 
 @pytest.fixture
