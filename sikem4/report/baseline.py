@@ -21,6 +21,7 @@ class Change:
     """One figure of a current result, then and now."""
 
     result: Result
+    baseline: Origin
     figure: str
     before: int
     after: int
@@ -69,9 +70,11 @@ class Difference:
             for change in self.changes
         ]
         changed = sum(change.after != change.before for change in self.changes)
+        others = (c.baseline for c in self.changes if c.baseline.describe() != c.result.origin.describe())
         notes = [
             f"{changed} of {len(self.changes)} figures changed; "
             f"{len(self.regressions)} grew by more than {float(self.threshold):g}%.",
+            *(f"The baseline has {origin.describe()}." for origin in dict.fromkeys(others)),
             *(f"Only in the baseline: {name}." for name in self.only_before),
             *(f"Not in the baseline: {name}." for name in self.only_now),
         ]
@@ -109,7 +112,9 @@ def difference(earlier: Sequence[Result], current: Sequence[Result], threshold: 
         matched.update(candidates)
         for old in candidates:
             pairs = {figure: (old.figures[figure], now.figures[figure]) for figure in FIGURES}
-            changes += [Change(now, f, a, b) for f, (a, b) in pairs.items() if a is not None and b is not None]
+            changes += [
+                Change(now, old.origin, f, a, b) for f, (a, b) in pairs.items() if a is not None and b is not None
+            ]
             if lost := [figure for figure, (a, b) in pairs.items() if a is not None and b is None]:
                 only_before.append(f"{', '.join(lost)} of {now.name}")
     only_before += [f"{old.name} ({old.origin.describe()})" for old in earlier if old not in matched]

@@ -27,6 +27,7 @@ def test_the_threshold_is_exact(earlier, store, run):
     output = run(*earlier)
     assert re.search(r"keygen_cycles +1,000 +1,010 +\+1\.00% +tolerated", output)
     assert re.search(r"encaps_cycles +2,000 +1,000 +-50\.00% +better", output)
+    assert re.search("The baseline has modelled cycles.*gcc 12.2", output)
     assert "REGRESSED" in run(*earlier, "--threshold", "0.99%", status=1)
 
 
