@@ -6,10 +6,8 @@ from pathlib import Path
 
 from sikem4.errors import UserError
 from sikem4.report.results import FIGURES, Origin, Result
-from sikem4.report.spreadsheet import Row, Sheet
+from sikem4.report.spreadsheet import NAME_COLUMNS, Sheet
 from sikem4.report.table import Cell, Column, Number, Table
-
-_NAMES = ("scheme", "implementation")
 
 
 @dataclass(frozen=True)
@@ -27,19 +25,19 @@ class Check:
 
 def read(path: Path) -> dict[str, dict[str, int]]:
     """For each `scheme/implementation`, the figures that have a ceiling."""
-    sheet = Sheet(path, _is_head, "scheme and implementation")
-    head, *rows = sheet.rows[next(i for i, row in enumerate(sheet.rows) if _is_head(row)) :]
+    sheet = Sheet(path)
+    head, *rows = sheet.rows[next(i for i, row in enumerate(sheet.rows) if row.is_head) :]
     columns = {head[i].replace(" ", "_"): i for i in range(len(head.cells)) if head[i]}
     # A misspelt head must not switch a ceiling off.
     for name, column in columns.items():
-        if name not in (*_NAMES, *FIGURES) and any(row[column][:1].isdigit() for row in rows):
+        if name not in (*NAME_COLUMNS, *FIGURES) and any(row[column][:1].isdigit() for row in rows):
             raise sheet.error(head.line, f"unknown column {name!r}; ceilings can be set on {', '.join(FIGURES)}")
     if len(columns) < sum(map(bool, head.cells)):
         raise sheet.error(head.line, "a column head stands twice")
     ceilings: dict[str, dict[str, int]] = {}
     for row in rows:
         sheet.check_width(head, row)
-        names = [row[columns[name]] for name in _NAMES]
+        names = [row[columns[name]] for name in NAME_COLUMNS]
         if not all(names):
             raise sheet.error(row.line, "the scheme or the implementation is missing")
         if (name := "/".join(names)) in ceilings:
@@ -71,7 +69,3 @@ def table(origin: Origin, checks: Sequence[Check]) -> Table:
         cells = each.value, each.ceiling, None if share is None else Number(share, f"{share:.1%}")
         rows.append([each.name, each.figure, *cells, "EXCEEDED" if each.exceeded else "ok"])
     return Table(f"Ceilings: {origin.describe()}", columns, rows)
-
-
-def _is_head(row: Row) -> bool:
-    return set(_NAMES) <= {cell.lower() for cell in row.cells}

@@ -34,7 +34,7 @@ class _Section:
 
 def read(path: Path, source: str | None = None) -> list[Result]:
     """The file's KEMs. Board and clock stay unknown unless `sikem4 convert` wrote them into its caption."""
-    sheet = Sheet(path, _is_head, "Scheme and Implementation, as in pqm4's benchmarks.csv")
+    sheet = Sheet(path)
     results: dict[tuple[Origin, str, str], Result] = {}
     seen: dict[tuple[Origin, str, str, str], tuple[int, list[int | None]]] = {}
     for section, row in _data_rows(sheet, source or path.name):
@@ -60,16 +60,12 @@ def _words(head: str) -> str:
     return " ".join(re.findall("[a-z]+|%", head.lower()))
 
 
-def _is_head(row: Row) -> bool:
-    return {"scheme", "implementation"} <= {cell.lower() for cell in row.cells}
-
-
 def _data_rows(sheet: Sheet, source: str) -> Iterator[tuple[_Section, Row]]:
     origin, section, among_signatures = Origin(source), None, False
     for row in sheet.rows:
         cells = [cell for cell in row.cells if cell]
         title = cells[0].lower()
-        if _is_head(row):
+        if row.is_head:
             section = None if among_signatures else _section(sheet, origin, row)
         elif title.endswith((" evaluation", " schemes")) and not any(map(str.isdigit, cells)):
             section, among_signatures = None, title.startswith("signature")

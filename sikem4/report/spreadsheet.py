@@ -5,7 +5,7 @@ import csv
 import io
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from sikem4.errors import UserError
 
 MAX_BYTES = 8 << 20
 SEPARATORS = ",;\t|"
+NAME_COLUMNS = ("scheme", "implementation")
 
 _BYTE_ORDER_MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",
@@ -36,20 +37,22 @@ class Row:
     def __getitem__(self, column: int) -> str:
         return self.cells[column].lower() if column < len(self.cells) else ""
 
+    @property
+    def is_head(self) -> bool:
+        return set(NAME_COLUMNS) <= {cell.lower() for cell in self.cells}
+
 
 class Sheet:
-    """The rows of a file that are not blank. Its separator is the first that yields a row accepted by `is_head`."""
+    """The rows that are not blank, of a file whose tables each start with a row of column heads."""
 
-    def __init__(self, path: Path, is_head: Callable[[Row], bool], expected: str) -> None:
+    def __init__(self, path: Path) -> None:
         self.path = path
         # NFKC turns no-break and thin spaces, and full-width digits, into plain ones.
         text = unicodedata.normalize("NFKC", read_text(path))
-        for separator in SEPARATORS:
-            self.rows = self._split(text, separator)
-            if any(map(is_head, self.rows)):
-                break
-        else:
-            raise UserError(f"{path}: no line holds the column heads {expected}")
+        separator = self._find_separator(text)
+        self.rows = self._split(text, separator)
+        if not any(row.is_head for row in self.rows):
+            raise self.error(self.rows[-1].line, "a quotation mark that opens here is never closed")
         self._decimal_marks, self._grouping_marks = _marks_in_use(cell for row in self.rows for cell in row.cells)
         if separator == "," and "," not in self._decimal_marks:
             self._grouping_marks.add(",")
@@ -100,6 +103,14 @@ class Sheet:
         raise ValueError(
             f"is ambiguous: {mark!r} may be a decimal mark or a thousands separator here; write plain digits"
         )
+
+    def _find_separator(self, text: str) -> str:
+        for line in text.lower().splitlines():
+            if all(name in line for name in NAME_COLUMNS):
+                for separator in SEPARATORS:
+                    if Row(0, [cell.strip(' \t"') for cell in line.split(separator)]).is_head:
+                        return separator
+        raise UserError(f"{self.path}: no line holds the column heads Scheme and Implementation")
 
     def _split(self, text: str, separator: str) -> list[Row]:
         reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)

@@ -170,12 +170,13 @@ def test_exact_scientific_notation_blanks_and_totals(read):
     ("content", "message"),
     [
         (b"", "no line holds the column heads"),
+        (f'\n"A title\n{STACK_HEAD}', "line 2: a quotation mark"),
         (b"PK\x03\x04", "save the sheet as CSV"),
         (b"| scheme | implementation | key generation [cycles] |", "not pqm4's column heads"),
         (STACK_HEAD.rpartition(",")[0], r"one column 'Decapsulation \[bytes\]', found 0"),
         (bytes(MAX_BYTES + 1), "larger than the limit of 8 MiB"),
     ],
-    ids=["empty", "workbook", "markdown", "missing column", "large"],
+    ids=["empty", "open quote", "workbook", "markdown", "missing column", "large"],
 )
 def test_other_files_are_named_as_such(read, content, message):
     with pytest.raises(UserError, match=message):
