@@ -1,0 +1,209 @@
+"""The steps that kernels are made of, and the way from a kernel to its fastest routine."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import accumulate
+
+from sikem4.gen.asm import Routine
+from sikem4.gen.m4 import numbers, plans
+from sikem4.gen.m4.columns import Block, Columns
+from sikem4.gen.m4.contracts import Contract, Operand
+from sikem4.gen.m4.emit import OutOfRegistersError, compile_code
+from sikem4.gen.m4.ir import Code, Value
+from sikem4.gen.m4.numbers import Destination, Number
+from sikem4.gen.m4.plans import Method, Plan, Shape, Space
+from sikem4.model.field import WORD, word_count
+
+Factors = Sequence[tuple[Number, Number]]
+
+
+@dataclass
+class Reduction:
+    """A sum whose products are done. `finish` reduces it and writes the result."""
+
+    finish: Callable[[], None]
+
+
+class Builder:
+    """One kernel's code under one plan. It records which fields of the plan were consulted."""
+
+    def __init__(self, contract: Contract, plan: Plan, fpu: bool) -> None:
+        self.field = contract.field
+        self.plan = plan
+        self.code = Code(fpu)
+        self.varied = {"horizon"}
+        self.results = [part for result in contract.results for part in self._destinations(result)]
+        self.operands = [part for operand in contract.operands for part in self._numbers(operand)]
+        make_constant = numbers.constant_in_fpu if plan.constants_in_fpu else numbers.constant
+        self._p_plus_1 = make_constant(self.code, "(p+1)", self.field.p + 1)
+
+    def _layout(self, operand: Operand) -> tuple[Value, list[int]]:
+        pointer = self.code.argument(operand.name if operand.by_value else f"&{operand.name}")
+        return pointer, [0, *accumulate(part.words for part in operand.parts)]
+
+    def _destinations(self, result: Operand) -> list[Destination]:
+        pointer, starts = self._layout(result)
+        return [
+            Destination(self.code, part.name, pointer, start, part.words, part.bound)
+            for part, start in zip(result.parts, starts, strict=False)
+        ]
+
+    def _numbers(self, operand: Operand) -> list[Number]:
+        pointer, starts = self._layout(operand)
+        if operand.by_value:
+            return [Number(operand.name, operand.parts[0].bound, lambda _: pointer)]
+        return [
+            numbers.in_memory(self.code, part.name, pointer, start, part.bound)
+            for part, start in zip(operand.parts, starts, strict=False)
+        ]
+
+    def fitted(self, number: Number) -> Number:
+        """`number` as it is if R has room for it, else reduced: this is what decides which sums stay lazy."""
+        if len(number) <= self.field.words:
+            return number
+        multiple = min(self.field.headroom, 2)
+        return numbers.computed(numbers.reduce_below(self.code, number, self.field.p, multiple))
+
+    def in_step(self, heading: str, *sums: Number) -> None:
+        """Compute `sums` side by side, so that they share the loads of their operands."""
+        self.code.heading = heading
+        for index in range(max(map(len, sums))):
+            for number in sums:
+                if index < len(number):
+                    number.word(index)
+
+    def store_in_step(self, heading: str, *pairs: tuple[Destination, Number]) -> None:
+        """Like `in_step`. A word is written only after all operands' words of its index were read."""
+        self.code.heading = heading
+        for destination, number in pairs:
+            destination.admit(number.bound)
+        for index in range(pairs[0][0].words):
+            words = [number.word_or_zero(self.code, index) for _, number in pairs]
+            for (destination, _), word in zip(pairs, words, strict=True):
+                destination.put(index, word)
+
+    def product(self, name: str, factors: Factors, into: Destination | None = None) -> Number:
+        """The sum of the products of `factors`, not reduced."""
+        bound = _bound(factors, None)
+        columns = Columns(self.code, name, into.words if into else word_count(bound), self.plan.head_start)
+        if into:
+            into.admit(bound)
+            columns.on_finished = into.put
+        self._multiply(columns, factors)
+        return Number(name, bound, columns.words.__getitem__)
+
+    def montgomery(
+        self, into: Destination, factors: Factors, addend: Number | None = None, below: int | None = None
+    ) -> Reduction:
+        """Begin t / R modulo p, for t = addend + the products of `factors`. Two equal factors are squared.
+
+        `below` bounds t, if the contract does that better than the factors' own bounds.
+
+        With p = -1 modulo a word, the quotient q that makes t + qp a multiple of R is just the low half of
+        t + q(p + 1), and the high half is the result. The zero words of p + 1 cost nothing.
+        """
+        self.varied |= {"reduction", "constants_in_fpu", "head_start"}
+        field, size = self.field, self.field.words
+        bound = ((below or _bound(factors, addend)) - 1 + (field.radix - 1) * field.p) // field.radix + 1
+        name = into.name.partition(".")[2] or "t"
+        columns = Columns(self.code, name, size + word_count(bound), self.plan.head_start)
+        quotient = Number("q", field.radix, columns.words.__getitem__)
+        needs_no_subtraction = bound <= into.bound
+
+        def on_finished(column: int, word: Value) -> None:
+            word.name = f"q[{column}]" if column < size else f"{into.name}[{column - size}]"
+            if column >= size and needs_no_subtraction:
+                into.put(column - size, word)
+
+        columns.on_finished = on_finished
+        blocks = []
+        if self.writes_while_multiplying:
+            columns.multiply_when_finishing(quotient, self._p_plus_1)
+        else:
+            blocks = plans.reduction_blocks(self.plan.reduction, quotient, self._p_plus_1, field.zero_words)
+            columns.expect(blocks)
+        if addend:
+            columns.add(addend)
+        self._multiply(columns, factors)
+
+        def finish() -> None:
+            for block in blocks:
+                columns.multiply(block)
+            if needs_no_subtraction:
+                into.admit(bound)
+            else:
+                self.code.heading = f"R leaves too little room: bring {into.name} into range"
+                result = Number(into.name, bound, columns.words[size:].__getitem__)
+                into.store(numbers.reduce_below(self.code, result, field.p, into.bound // field.p))
+
+        return Reduction(finish)
+
+    @property
+    def writes_while_multiplying(self) -> bool:
+        """Whether `montgomery` may write its result before `finish`, and so overwrite an operand."""
+        return self.plan.reduction.how is Method.COLUMNS
+
+    def _multiply(self, columns: Columns, factors: Factors) -> None:
+        tiled = [self._blocks(a, b) for a, b in factors]
+        for blocks in tiled:
+            columns.expect(blocks)
+        for blocks in tiled:
+            if self.plan.product.how is Shape.FPU_STRIPS:
+                self.code.heading = f"{columns.name} += {blocks[0]}"
+                streamed = numbers.in_fpu(self.code, blocks[0].streamed)
+                blocks = [replace(block, streamed=streamed) for block in blocks]
+            for block in blocks:
+                columns.multiply(block)
+        columns.finish_ready_columns()
+
+    def _blocks(self, a: Number, b: Number) -> list[Block]:
+        self.varied |= {"product", "head_start"}
+        if a is b:
+            return plans.square_blocks(self.plan.product, a, numbers.add(self.code, f"2{a.name}", a, a))
+        return plans.product_blocks(self.plan.product, a, b)
+
+
+def _bound(factors: Factors, addend: Number | None) -> int:
+    return sum((a.bound - 1) * (b.bound - 1) for a, b in factors) + (addend.bound if addend else 1)
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """A contract, and code that keeps it. `build` takes a builder, then every result's and operand's parts."""
+
+    contract: Contract
+    build: Callable[..., None]
+    method: str = ""  # how it works, if the formula does not say
+
+    def _built(self, plan: Plan, fpu: bool) -> Builder:
+        builder = Builder(self.contract, plan, fpu)
+        self.build(builder, *builder.results, *builder.operands)
+        return builder
+
+    def routine(self, plan: Plan, fpu: bool) -> Routine:
+        """Return the kernel's instructions under `plan`, with a comment that is computed from them."""
+        builder = self._built(plan, fpu)
+        body = compile_code(builder.code, self.contract.name, plan.horizon)
+        routine = Routine(self.contract.name, (), body.lines, body.data)
+        comment = [*self.contract.comment(), *self.method.splitlines()]
+        comment += [f"{name.capitalize()}: {getattr(plan, name)}." for name in _TILINGS if name in builder.varied]
+        comment += [f"Constant time: {routine.cycles} modelled cycles. Stack: {body.stack} bytes."]
+        return replace(routine, comment=comment)
+
+    def best_plan(self, space: Space) -> Plan:
+        """Search `space` for the plan with the fewest modelled cycles, then the fewest bytes."""
+
+        @cache
+        def cost(plan: Plan) -> float:
+            try:
+                routine = self.routine(plan, space.fpu)
+            except OutOfRegistersError:
+                return math.inf
+            return routine.cycles + routine.code_bytes / WORD
+
+        return plans.search(space, cost, sorted(self._built(Plan(), space.fpu).varied))
+
+
+_TILINGS = ("product", "reduction")

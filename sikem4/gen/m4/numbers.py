@@ -1,0 +1,197 @@
+"""Multi-word integers with proven bounds, and the sums and differences of them.
+
+A number yields its words on demand, so a sum that feeds a product is formed while the product loads it.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cache
+
+from sikem4.gen.m4.ir import Code, Value
+from sikem4.model.field import WORD, to_words, word_count
+
+
+@dataclass(frozen=True)
+class Number:
+    """An integer from 0 up to, but not including, `bound`."""
+
+    name: str
+    bound: int
+    word: Callable[[int], Value]
+    zero_words: frozenset[int] = frozenset()  # known to be zero
+    address: tuple[Value, int] | None = None  # pointer and word index, if it lies in memory
+
+    def __len__(self) -> int:
+        return word_count(self.bound)
+
+    def word_or_zero(self, code: Code, index: int) -> Value:
+        return self.word(index) if index < len(self) else code.constant(0)
+
+
+@dataclass(frozen=True)
+class Destination:
+    """Where a result goes: `words` words in memory that must hold less than `bound`."""
+
+    code: Code
+    name: str
+    pointer: Value
+    first: int
+    words: int
+    bound: int
+
+    def put(self, index: int, word: Value) -> None:
+        self.code.store(f"{self.name}[{index}]", word, self.pointer, self.first + index)
+
+    def admit(self, bound: int) -> None:
+        """Refuse to generate a kernel whose result could break its contract."""
+        if bound > min(self.bound, WORD**self.words):
+            raise OverflowError(f"{self.name} can exceed its bound")
+
+    def store(self, number: Number) -> None:
+        self.admit(number.bound)
+        for index in range(self.words):
+            self.put(index, number.word_or_zero(self.code, index))
+
+
+def in_memory(code: Code, name: str, pointer: Value, first: int, bound: int) -> Number:
+    """A number that is loaded anew each time that a word is asked for."""
+    return Number(name, bound, lambda i: code.load(f"{name}[{i}]", pointer, first + i), address=(pointer, first))
+
+
+def held(number: Number) -> Number:
+    """`number`, with each word read from memory once at most."""
+    return Number(number.name, number.bound, cache(number.word))
+
+
+def constant(code: Code, name: str, value: int) -> Number:
+    words = to_words(value, word_count(value + 1))
+    zeros = frozenset(index for index, word in enumerate(words) if not word)
+    return Number(name, value + 1, lambda i: code.constant(words[i], f"{name}[{i}]"), zeros)
+
+
+def constant_in_fpu(code: Code, name: str, value: int) -> Number:
+    """A constant whose nonzero words are read from flash together, when the first of them is needed."""
+    words = {index: word for index, word in enumerate(to_words(value, word_count(value + 1))) if word}
+
+    @cache
+    def loaded() -> dict[int, Value]:
+        code.table = list(words.values())
+        names = [f"{name}[{index}]" for index in words]
+        return dict(zip(words, code.load_to_fpu(names, code.compute("address", "")), strict=True))
+
+    return replace(constant(code, name, value), word=lambda i: loaded()[i])
+
+
+def in_fpu(code: Code, number: Number) -> Number:
+    """`number` in FPU registers, where reading it needs no pointer and does not compete with other loads."""
+    if number.address is None:
+        for index in range(len(number)):
+            number.word(index).parks = True
+        return number
+    names = [f"{number.name}[{index}]" for index in range(len(number))]
+    return Number(number.name, number.bound, code.load_to_fpu(names, *number.address).__getitem__)
+
+
+def on_demand(name: str, bound: int, words: Iterator[Value]) -> Number:
+    """A number whose words are computed in order, no sooner than they are needed."""
+    known: list[Value] = []
+
+    def word(index: int) -> Value:
+        while len(known) <= index:
+            known.append(next(words))
+        return known[index]
+
+    return Number(name, bound, word)
+
+
+def computed(number: Number) -> Number:
+    """`number`, with all its words computed now."""
+    return Number(number.name, number.bound, [number.word(i) for i in range(len(number))].__getitem__)
+
+
+def add(code: Code, name: str, a: Number, b: Number) -> Number:
+    """a + b, on the carry flag."""
+    bound = a.bound + b.bound - 1
+
+    def words() -> Iterator[Value]:
+        carry = None
+        for i in range(word_count(bound)):
+            x = a.word_or_zero(code, i)
+            word, carry = code.add(f"{name}[{i}]", x, x if b is a else b.word_or_zero(code, i), carry)
+            yield word
+
+    return on_demand(name, bound, words())
+
+
+def add_multiple(code: Code, name: str, a: Number, factor: Value, b: Number, bound: int) -> Number:
+    """a + factor * b, which the caller knows to be below `bound`, or wants modulo the words that hold `bound`.
+
+    UMAAL keeps the carry in a register, so this chain can run beside one on the carry flag.
+    """
+
+    def words() -> Iterator[Value]:
+        carry: list[Value] = []
+        for i in range(word_count(bound)):
+            addends = [a.word_or_zero(code, i), *carry]
+            word, high = code.multiply_add(f"{name}[{i}]", factor, b.word_or_zero(code, i), addends)
+            carry = [high]
+            yield word
+
+    return on_demand(name, bound, words())
+
+
+def add_beside(code: Code, name: str, a: Number, b: Number, times: int = 1) -> Number:
+    """a + times * b, leaving the carry flag alone."""
+    return add_multiple(code, name, a, code.constant(times, str(times)), b, a.bound + times * (b.bound - 1))
+
+
+def wrapping_subtract(code: Code, name: str, a: Number, b: Number, size: int) -> Number:
+    """a - b in two's complement, on the carry flag. The word after the first `size` is 1 for a borrow, else 0."""
+
+    def words() -> Iterator[Value]:
+        carry = None
+        for i in range(size):
+            word, carry = code.subtract(f"{name}[{i}]", a.word_or_zero(code, i), b.word_or_zero(code, i), carry)
+            yield word
+        assert carry
+        mask = code.compute("save_carry", "-borrow", carry)
+        yield code.compute("and", "borrow", mask, immediate=1)
+
+    return on_demand(name, WORD**size, words())
+
+
+def subtract_from(code: Code, name: str, minuend: int, minuend_name: str, b: Number) -> Number:
+    """A constant minus b, which cannot be negative."""
+    if b.bound - 1 > minuend:
+        raise OverflowError(f"{name} can be negative")
+    a = constant(code, minuend_name, minuend)
+    return replace(wrapping_subtract(code, name, a, b, len(a)), bound=minuend + 1)
+
+
+def multiple_covering(p: int, number: Number) -> int:
+    """Return the least k such that kp - `number` cannot be negative."""
+    return -(-(number.bound - 1) // p)
+
+
+def subtract_lazily(code: Code, name: str, a: Number, b: Number, p: int) -> Number:
+    """a - b + kp, for the least k that keeps it from being negative."""
+    k = multiple_covering(p, b)
+    bound = a.bound + k * p
+    difference = wrapping_subtract(code, name, a, b, word_count(bound))
+    return add_multiple(code, name, difference, code.constant(1, "1"), constant(code, f"{k}p", k * p), bound)
+
+
+def subtract_modulo(code: Code, name: str, a: Number, b: Number, modulus: Number) -> Number:
+    """a - b, plus the constant `modulus` if that is negative. Needs -modulus <= a - b < modulus."""
+    size = max(len(a), len(b))
+    difference = wrapping_subtract(code, name, a, b, size)
+    return add_multiple(code, name, difference, difference.word(size), modulus, modulus.bound - 1)
+
+
+def reduce_below(code: Code, number: Number, p: int, multiple: int) -> Number:
+    """`number` modulo p, below `multiple` * p, by as many conditional subtractions as its bound calls for."""
+    while number.bound > multiple * p:
+        k = max(multiple, -(-number.bound // (2 * p)))
+        modulus = constant(code, f"{k}p" if k > 1 else "p", k * p)
+        number = subtract_modulo(code, number.name, number, modulus, modulus)
+    return number

@@ -1,0 +1,150 @@
+"""The ways to tile a product and its reduction into blocks, and the search among them."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from enum import Enum
+from itertools import accumulate, pairwise
+from typing import Any
+
+from sikem4.gen.m4.columns import Block, SquareBlock
+from sikem4.gen.m4.numbers import Number
+
+
+class Shape(Enum):
+    STRIPS = "operand scanning"
+    CORNERS = "operand caching"  # each row turns a corner, so its running sum never leaves the registers
+    FPU_STRIPS = "operand scanning from FPU registers"  # frees the pointer's register for a sixth word
+
+
+class Method(Enum):
+    ROWS = "row-wise"
+    LARGE_RADIX = "large-radix"  # one digit of the quotient is all the words that p + 1 has zero
+    COLUMNS = "column-wise"
+
+
+class Narrow(Enum):
+    """Which rows give way when the width does not divide the length."""
+
+    LAST = "narrow row last"
+    FIRST = "narrow row first"
+    EVEN = "even rows"
+
+
+@dataclass(frozen=True)
+class Tiling:
+    how: Shape | Method
+    width: int  # cached words a row
+    narrow: Narrow = Narrow.LAST
+
+    def split(self, indices: range) -> list[range]:
+        count = -(-len(indices) // self.width)
+        widths = [self.width] * (count - 1) + [len(indices) - self.width * (count - 1)]
+        if self.narrow is Narrow.EVEN:
+            widths = [(len(indices) + count - 1 - row) // count for row in range(count)]
+        elif self.narrow is Narrow.FIRST:
+            widths.reverse()
+        return [indices[start:stop] for start, stop in pairwise([0, *accumulate(widths)])]
+
+    def __str__(self) -> str:
+        return self.how.value + (f", up to {self.width} words a row" if self.how is not Method.COLUMNS else "")
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Every choice that changes a kernel's speed and not its result."""
+
+    product: Tiling = Tiling(Shape.STRIPS, 5)
+    reduction: Tiling = Tiling(Method.ROWS, 5)
+    constants_in_fpu: bool = False
+    head_start: int = 3
+    horizon: int = 24
+
+    def __str__(self) -> str:
+        tilings = [
+            f"{tiling.how.name} {tiling.width} {tiling.narrow.name}" for tiling in (self.product, self.reduction)
+        ]
+        return ", ".join([*tilings, *map(str, (self.constants_in_fpu, self.head_start, self.horizon))])
+
+    @staticmethod
+    def parse(text: str) -> "Plan":
+        """The inverse of `str`."""
+        shape, width, narrow, method, depth, shallow, in_fpu, head_start, horizon = text.replace(",", "").split()
+        product = Tiling(Shape[shape], int(width), Narrow[narrow])
+        reduction = Tiling(Method[method], int(depth), Narrow[shallow])
+        return Plan(product, reduction, in_fpu == "True", int(head_start), int(horizon))
+
+
+def product_blocks(tiling: Tiling, a: Number, b: Number) -> list[Block]:
+    """Tile a * b. In strips only b is streamed."""
+    strips = tiling.split(range(len(a)))
+    if tiling.how is not Shape.CORNERS or len(a) != len(b):
+        return [Block(a, rows, b, range(len(b))) for rows in strips]
+    blocks = []
+    for rows in reversed(strips):  # the short rows first, so that each later one takes up all their words
+        reach = len(b) - rows.start
+        blocks.append(Block(a, rows, b, range(reach)))
+        if rows.stop < len(a):
+            blocks.append(Block(b, range(reach - len(rows), reach), a, range(rows.stop, len(a))))
+    return blocks
+
+
+def square_blocks(tiling: Tiling, a: Number, doubled: Number) -> list[Block]:
+    """Tile the half of a * a that lies on and above the diagonal."""
+    return [SquareBlock(doubled, rows, a, range(min(rows.stop, len(a)))) for rows in tiling.split(range(len(doubled)))]
+
+
+def reduction_blocks(tiling: Tiling, quotient: Number, p_plus_1: Number, zero_words: int) -> list[Block]:
+    """Tile q * (p + 1). A word of q is known `zero_words` columns before it is first needed, and no sooner."""
+    upper = range(zero_words, len(p_plus_1))
+    if tiling.how is Method.ROWS:
+        strips = replace(tiling, width=min(tiling.width, zero_words)).split(range(len(quotient)))
+        return [Block(quotient, rows, p_plus_1, upper) for rows in strips]
+    digits = Tiling(Method.LARGE_RADIX, zero_words).split(range(len(quotient)))
+    return [Block(p_plus_1, rows, quotient, digit) for digit in digits for rows in tiling.split(upper)]
+
+
+@dataclass(frozen=True)
+class Space:
+    """The plans that an implementation may use."""
+
+    fpu: bool
+    shapes: Sequence[Shape] = tuple(Shape)
+    methods: Sequence[Method] = tuple(Method)
+
+    def products(self) -> Iterator[Tiling]:
+        for shape in self.shapes:
+            if shape is not Shape.FPU_STRIPS:
+                yield from _tilings(shape, (5, 4))
+            elif self.fpu:
+                yield from _tilings(shape, (6,))
+
+    def reductions(self) -> Iterator[Tiling]:
+        for method in self.methods:
+            yield from [Tiling(method, 1)] if method is Method.COLUMNS else _tilings(method, (6, 5, 4))
+
+    def choices(self) -> Mapping[str, Sequence[Any]]:
+        """The values to try for each field of a plan, in the order of the search."""
+        return {
+            "constants_in_fpu": (True, False) if self.fpu else (False,),
+            "reduction": list(self.reductions()),
+            "product": list(self.products()),
+            "head_start": (0, 2, 3, 4, 6),
+            "horizon": (12, 24, 48, 96),
+        }
+
+
+def _tilings(how: Shape | Method, widths: Sequence[int]) -> Iterator[Tiling]:
+    return (Tiling(how, width, narrow) for width in widths for narrow in Narrow)
+
+
+def search(space: Space, cost: Callable[[Plan], float], varied: Sequence[str]) -> Plan:
+    """Improve the `varied` fields of a plan one at a time, until none lowers `cost`."""
+    choices = space.choices()
+    best = Plan(product=choices["product"][0], reduction=choices["reduction"][0])
+    while True:
+        start = best
+        for name, values in choices.items():
+            if name in varied:
+                best = min([best, *(replace(best, **{name: value}) for value in values)], key=cost)
+        if best == start:
+            return best

@@ -1,0 +1,123 @@
+"""Move loads and stores to where the cycle rules make them cheapest.
+
+Loads overlap each other, a store right after a load is free, and a load right after a store stalls. So the ideal
+is a run of loads closed by one store. Each transfer slides as far as its operands and the free registers allow.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cache
+
+from sikem4 import timing
+from sikem4.gen.m4.ir import CORE_REGISTERS, Op, Place, Value
+
+_REACH = 24  # positions that one move may cover
+_PASSES = 3
+_MOVABLE = ("load", "store", "spill", "reload", "constant")
+
+
+def schedule(ops: Sequence[Op], arguments: Sequence[Value]) -> list[Op]:
+    """Return `ops` in an order that takes fewer cycles and still fits the registers."""
+    order = _Order(ops, arguments)
+    movable = [op for op in ops if op.mnemonic in _MOVABLE]
+    stores_first = sorted(movable, key=lambda op: order.kind[op] is not timing.Kind.STORE)
+    for _ in range(_PASSES):
+        if not sum(order.improve(op) for op in stores_first):
+            break
+    return order.ops
+
+
+def _kind(op: Op) -> timing.Kind:
+    if op.mnemonic == "load" or (op.mnemonic == "reload" and op.inputs[0].place is Place.STACK):
+        return timing.Kind.LOAD
+    if op.mnemonic == "store" or (op.mnemonic == "spill" and op.outputs[0].place is Place.STACK):
+        return timing.Kind.STORE
+    return timing.Kind.MULTIPLE if op.mnemonic == "vldm" else timing.Kind.DATA
+
+
+@cache
+def _cost_after(before: timing.Kind, kind: timing.Kind, makes_address: bool) -> int:
+    previous = timing.Instruction(before, 4, writes=frozenset(["base"] if makes_address else []))
+    return timing.step(timing.Pipeline(previous), timing.Instruction(kind, 4, address_registers=("base",)), 0)[0]
+
+
+def _must_precede(first: Op, second: Op) -> bool:
+    if any(value in second.inputs for value in first.outputs):
+        return True
+    if any(value in first.inputs for value in second.overwritten):
+        return True
+    # A result may overlap an operand, so nothing is written sooner or read later than the kernel says.
+    return first.mnemonic in ("load", "vldm") and second.mnemonic == "store"
+
+
+class _Order:
+    """A list of operations, with the number of registers in use before each."""
+
+    def __init__(self, ops: Sequence[Op], arguments: Sequence[Value]) -> None:
+        self.ops = list(ops)
+        self.position = {op: index for index, op in enumerate(ops)}
+        self.kind = {op: _kind(op) for op in ops}
+        self.readers: dict[Value, list[Op]] = defaultdict(list)
+        self.reads = {op: {value for value in op.inputs if value.place is Place.REGISTER} for op in ops}
+        for op in ops:
+            for value in self.reads[op]:
+                self.readers[value].append(op)
+        self.last_reader = {value: readers[-1] for value, readers in self.readers.items()}
+        self.made = {op: sum(value.place is Place.REGISTER for value in op.outputs) for op in ops}
+        self.kept = {op: sum(value in self.last_reader for value in op.outputs) for op in ops}
+        self.live = [sum(value in self.last_reader for value in arguments)]
+        for op in ops:
+            self.live.append(self.live[-1] - self.freed(op) + self.kept[op])
+
+    def freed(self, op: Op) -> int:
+        return sum(self.last_reader[value] is op for value in self.reads[op])
+
+    def swap(self, index: int) -> bool:
+        """Exchange the operations at `index` and after it. Return whether the registers still suffice."""
+        first, second = self.ops[index + 1], self.ops[index]
+        self.ops[index : index + 2] = first, second
+        self.position[first], self.position[second] = index, index + 1
+        for value in self.reads[first] & self.reads[second]:
+            if self.last_reader[value] is first:
+                self.last_reader[value] = second
+        remaining = self.live[index] - self.freed(first)
+        self.live[index + 1] = remaining + self.kept[first]
+        peak = max(remaining + self.made[first], self.live[index + 1] - self.freed(second) + self.made[second])
+        return peak <= CORE_REGISTERS
+
+    def cost(self, before: int, after: int) -> int:
+        """Cycles of the operation at `after` if it followed the one at `before`."""
+        if after >= len(self.ops):
+            return 0
+        op = self.ops[after]
+        if before < 0:
+            return _cost_after(timing.Kind.DATA, self.kind[op], False)
+        previous = self.ops[before]
+        makes_address = op.mnemonic in ("load", "store", "vldm") and op.inputs[-1] in previous.outputs
+        return _cost_after(self.kind[previous], self.kind[op], makes_address)
+
+    def cost_of_place(self, index: int) -> int:
+        """Cycles that the operation at `index` adds by standing there."""
+        return self.cost(index - 1, index) + self.cost(index, index + 1) - self.cost(index - 1, index + 1)
+
+    def improve(self, op: Op) -> bool:
+        """Move `op` to the nearest of its cheapest places, and return whether it moved."""
+        start = best = self.position[op]
+        lowest = self.cost_of_place(start)
+        floor = 0 if self.kind[op] is timing.Kind.STORE else 1
+        for direction in (1, -1):
+            for _ in range(_REACH):
+                index = self.position[op] + min(direction, 0)
+                if lowest <= floor or not 0 <= index < len(self.ops) - 1:
+                    break
+                if _must_precede(self.ops[index], self.ops[index + 1]) or not self.swap(index):
+                    break
+                if (cost := self.cost_of_place(self.position[op])) < lowest:
+                    best, lowest = self.position[op], cost
+            self.move(op, start)
+        self.move(op, best)
+        return best != start
+
+    def move(self, op: Op, target: int) -> None:
+        while (index := self.position[op]) != target:
+            self.swap(index if index < target else index - 1)
