@@ -1,0 +1,31 @@
+/* The tables of basis_comb.c, which the generator writes. */
+#ifndef SIKE_COMB_H
+#define SIKE_COMB_H
+
+#include "curve.h"
+#include "params.h"
+
+/* A point of the start curve's Edwards form, as (a x, y, d x y). */
+typedef struct {
+    fp2 ax, y, dxy;
+} comb_offset;
+
+typedef struct {
+    size_t digits;  /* G has order prime^digits */
+    size_t window;  /* digits that one look-up covers */
+    size_t stride;  /* windows that share a row */
+    size_t entries; /* in a row */
+    /* Row i holds y + xi for each multiple 1..entries of [prime^low]G, where
+     * low = max(digits - (i + 1) * stride * window, 0). Counting from the top lets a short scalar skip whole rows. */
+    const fp2 *rows;
+    /* For each point of the first column, the matching multiple of every B: two for the prime 2, one for 3. */
+    const comb_offset *offsets;
+} comb;
+
+extern const comb comb_a, comb_b;
+
+/* For the prime 2: G = 2(uP + vQ), with u even and v odd. */
+#define COMB_SCALAR_WORDS ((SIDH_SCALAR_BITS_A + 31) / 32)
+extern const uint32_t comb_minus_u[COMB_SCALAR_WORDS], comb_v[COMB_SCALAR_WORDS];
+
+#endif

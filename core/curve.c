@@ -1,0 +1,140 @@
+#include "curve.h"
+
+static void fp2_times_power_of_2(fp2 *a, int exponent)
+{
+    while (exponent-- > 0) {
+        fp2_add(a, a, a);
+    }
+}
+
+/* With p, q, d the three coordinates: A = (pq + pd + qd - 1)^2 / 4pqd - (p + q + d). */
+void basis_find_curve(basis *b)
+{
+    fp2 sum;
+    fp2 product;
+
+    fp2_add(&sum, &b->p, &b->q);
+    fp2_mul(&product, &b->p, &b->q);
+    fp2_mul(&b->a, &sum, &b->difference);
+    fp2_add(&b->a, &b->a, &product);
+    fp2_sub(&b->a, &b->a, &fp2_one);
+    fp2_sqr(&b->a, &b->a);
+
+    fp2_mul(&product, &product, &b->difference);
+    fp2_times_power_of_2(&product, 2);
+    fp2_inv(&product, &product);
+    fp2_mul(&b->a, &b->a, &product);
+
+    fp2_add(&sum, &sum, &b->difference);
+    fp2_sub(&b->a, &b->a, &sum);
+}
+
+void curve_a24(fp2_factor *r, const fp2 *a)
+{
+    fp2_half(&r->plain, a);
+    fp2_add(&r->plain, &r->plain, &fp2_one);
+    fp2_half(&r->plain, &r->plain);
+    fp2_prepare(r, &r->plain);
+}
+
+/* With c = (plus - minus)^2 and n = 16 plus minus: j = 256 (n + c)^3 / (n c^2). */
+void curve_j_invariant(fp2 *j, fp2 *plus, fp2 *minus)
+{
+    fp2 c;
+    fp2 *const numerator = plus;
+    fp2 *const n = minus;
+
+    fp2_sub(&c, plus, minus);
+    fp2_sqr(&c, &c);
+    fp2_mul(n, plus, minus);
+    fp2_times_power_of_2(n, 4);
+    fp2_add(numerator, n, &c);
+
+    fp2_sqr(&c, &c);
+    fp2_mul(n, n, &c);
+    fp2_inv(n, n);
+
+    fp2_sqr(&c, numerator);
+    fp2_mul(numerator, numerator, &c);
+    fp2_times_power_of_2(numerator, 8);
+    fp2_mul(j, numerator, n);
+}
+
+/* With d = u^2 - v^2 and c = c24 v^2: (c u^2 : d (c + a24 d)). */
+OWN_FRAME void point_double_uv(point *p, const fp2_factor *a24, const fp2_factor *c24)
+{
+    fp2 d;
+    fp2 scaled;
+
+    fp2_sqr(&p->x, &p->x);
+    fp2_sqr(&p->z, &p->z);
+    fp2_sub_lazy(&d, &p->x, &p->z, 2); /* < 4p */
+    if (c24 != NULL) {
+        fp2_mul_factor(&p->z, &p->z, c24);
+    }
+    fp2_mul(&p->x, &p->x, &p->z);
+    fp2_mul_factor(&scaled, &d, a24);
+    fp2_add_lazy(&p->z, &p->z, &scaled); /* < 4p */
+    fp2_mul(&p->z, &p->z, &d);
+}
+
+void point_double(point *r, const point *p, size_t count, const fp2_factor *a24, const fp2_factor *c24)
+{
+    for (; count > 0; count--, p = r) {
+        fp2_sum_diff(&r->x, &r->z, &p->x, &p->z);
+        point_double_uv(r, a24, c24);
+    }
+}
+
+/* With h = x^2 + Axz + z^2 and d = ((x^2 - z^2)/2)^2: (x (h z^2 - d)^2 : z (h x^2 - d)^2). */
+void point_triple(point *r, const point *p, size_t count, const fp2_factor *half_a)
+{
+    fp2 xx;
+    fp2 zz;
+    fp2 d;
+    fp2 cross;
+    fp2_factor h;
+
+    for (; count > 0; count--, p = r) {
+        fp2_sqr(&xx, &p->x);
+        fp2_sqr(&zz, &p->z);
+        fp2_sum_diff(&h.plain, &d, &xx, &zz); /* < 4p */
+        fp2_half(&d, &d);
+        fp2_sqr(&d, &d);
+
+        fp2_add_lazy(&cross, &p->x, &p->z);
+        fp2_sqr(&cross, &cross);
+        fp2_sub_lazy(&cross, &cross, &h.plain, 4); /* 2xz < 6p */
+        fp2_mul_factor(&cross, &cross, half_a);
+        fp2_add_lazy(&h.plain, &h.plain, &cross); /* < 6p */
+        fp2_prepare(&h, &h.plain);
+
+        fp2_mul_factor(&zz, &zz, &h);
+        fp2_sub_lazy(&zz, &zz, &d, 2);
+        fp2_sqr(&zz, &zz);
+        fp2_mul(&r->x, &p->x, &zz);
+
+        fp2_mul_factor(&xx, &xx, &h);
+        fp2_sub_lazy(&xx, &xx, &d, 2);
+        fp2_sqr(&xx, &xx);
+        fp2_mul(&r->z, &p->z, &xx);
+    }
+}
+
+void points_normalize(point p[3])
+{
+    fp2 first_two;
+    fp2 inverse;
+
+    fp2_mul(&first_two, &p[0].z, &p[1].z);
+    fp2_mul(&inverse, &first_two, &p[2].z);
+    fp2_inv(&inverse, &inverse);
+
+    fp2_mul(&first_two, &first_two, &inverse); /* 1/z2 */
+    fp2_mul(&p[2].x, &p[2].x, &first_two);
+    fp2_mul(&inverse, &inverse, &p[2].z); /* 1/(z0 z1) */
+    for (int i = 0; i < 2; i++) {
+        fp2_mul(&p[i].x, &p[i].x, &p[1 - i].z);
+        fp2_mul(&p[i].x, &p[i].x, &inverse);
+    }
+}

@@ -1,0 +1,53 @@
+/* GF(p^2) = GF(p)(i), with i^2 = -1. The conventions are those of fp.h; a bound holds for each half. */
+#ifndef SIKE_FP2_H
+#define SIKE_FP2_H
+
+#include "fp.h"
+
+#define FP2_BYTES ((size_t)2 * FP_BYTES)
+
+typedef struct {
+    fp re, im;
+} fp2;
+
+/* The same for every back end. Each needs and gives what its namesake in fp.h does. */
+
+extern const fp2 fp2_one;
+
+void fp2_add(fp2 *r, const fp2 *a, const fp2 *b);
+void fp2_sub(fp2 *r, const fp2 *a, const fp2 *b);
+void fp2_half(fp2 *r, const fp2 *a);
+void fp2_inv(fp2 *r, const fp2 *a);
+void fp2_cmov(fp2 *r, const fp2 *a, ct_mask mask);
+void fp2_cswap(fp2 *a, fp2 *b, ct_mask mask);
+void fp2_from_bytes(fp2 *r, const uint8_t bytes[FP2_BYTES]); /* the real part first */
+void fp2_to_bytes(uint8_t bytes[FP2_BYTES], const fp2 *a);
+
+/* Where the time goes. A back end may replace any of these with a kernel. */
+
+void fp2_add_lazy(fp2 *r, const fp2 *a, const fp2 *b);
+void fp2_sub_lazy(fp2 *r, const fp2 *a, const fp2 *b, uint32_t k);
+
+/* sum = a + b, diff = a - b + 2p, neither reduced. Needs a < 16p, b < 2p. */
+void fp2_sum_diff(fp2 *sum, fp2 *diff, const fp2 *a, const fp2 *b);
+
+/* r = ab, r = a^2. Need a, b < 8p. Give r < 2p. */
+void fp2_mul(fp2 *r, const fp2 *a, const fp2 *b);
+void fp2_sqr(fp2 *r, const fp2 *a);
+
+/* An element that will multiply several others, in the form that the back end multiplies by fastest. */
+typedef union {
+    fp2 plain; /* room to compute it in; meaningless once prepared */
+    fp prepared[FP2_FACTOR_PARTS];
+} fp2_factor;
+
+/* Needs b < 8p. b may be r->plain. */
+void fp2_prepare(fp2_factor *r, const fp2 *b);
+
+/* r = ab. Needs a < 8p. Gives r < 2p. */
+void fp2_mul_factor(fp2 *r, const fp2 *a, const fp2_factor *b);
+
+/* r = a c[0] + b c[1]. Needs a, b < 8p. Gives r < 4p. */
+void fp2_mul_sum(fp2 *r, const fp2 *a, const fp2 *b, const fp2_factor c[2]);
+
+#endif

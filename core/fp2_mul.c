@@ -1,0 +1,34 @@
+/* Products in GF(p^2), for back ends that work in GF(p). */
+#include "fp2.h"
+#include "wide.h"
+
+/* Three integer products and two reductions. With shared = (a.re - a.im) b.im,
+ * re = shared + a.re (b.re - b.im) and im = shared + a.im (b.re + b.im). */
+void fp2_mul(fp2 *r, const fp2 *a, const fp2 *b)
+{
+    wide shared;
+    fp diff;
+    fp sum;
+
+    FP_NEEDS(a->re.bound <= 8 && b->re.bound <= 8);
+    fp_sub_lazy(&diff, &a->re, &a->im, 8); /* < 16p */
+    wide_mul(&shared, &diff, &b->im);      /* < 128p^2 */
+    fp_sub_lazy(&diff, &b->re, &b->im, 8); /* < 16p */
+    fp_add_lazy(&sum, &b->re, &b->im);     /* < 16p; the last read of b */
+    wide_mul_add_reduce(&r->re, &a->re, &diff, &shared);
+    wide_mul_add_reduce(&r->im, &a->im, &sum, &shared);
+}
+
+/* (re + im)(re - im) + (2 re im) i */
+void fp2_sqr(fp2 *r, const fp2 *a)
+{
+    fp diff;
+    fp sum;
+
+    FP_NEEDS(a->re.bound <= 8);
+    fp_sub_lazy(&diff, &a->re, &a->im, 8); /* < 16p */
+    fp_add_lazy(&sum, &a->re, &a->im);     /* < 16p */
+    fp_add_lazy(&r->re, &a->re, &a->re);   /* < 16p; the last read of a->re */
+    fp_mul(&r->im, &r->re, &a->im);
+    fp_mul(&r->re, &sum, &diff);
+}

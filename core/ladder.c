@@ -1,0 +1,117 @@
+/* A plain Montgomery ladder gives [k]Q and [k + 1]Q, and P is added once at the end. As its differences are all Q,
+ * which is affine, that saves a product a bit over the specification's three-point ladder. */
+#include "ladder.h"
+
+/* sum += other, where the two hold (u, v) and differ by Q. Where the mask is set, `other` becomes the old `sum`. */
+OWN_FRAME static void add_and_choose(point *sum, point *other, const fp2_factor *q, ct_mask mask)
+{
+    fp2 s;
+    fp2 t;
+
+    fp2_mul(&s, &other->x, &sum->z);
+    fp2_mul(&t, &other->z, &sum->x);
+    fp2_cmov(&other->x, &sum->x, mask);
+    fp2_cmov(&other->z, &sum->z, mask);
+    fp2_sum_diff(&s, &t, &s, &t);
+    fp2_sqr(&sum->x, &s);
+    fp2_sqr(&t, &t);
+    fp2_mul_factor(&sum->z, &t, q);
+}
+
+/* r = ([k]Q, [k + 1]Q). The pair stays in the order (doubled, added), so that a bit costs a move and no swap. */
+OWN_FRAME static void multiply(point r[2], const basis *b, const uint8_t *scalar, size_t bits)
+{
+    point *const doubled = &r[0];
+    point *const added = &r[1];
+    fp2_factor a24;
+    fp2_factor q;
+    uint32_t previous = 0;
+
+    curve_a24(&a24, &b->a);
+    fp2_prepare(&q, &b->q);
+    doubled->x = added->z = fp2_one;
+    doubled->z.re = doubled->z.im = fp_zero;
+    added->x = b->q;
+
+    while (bits-- > 0) {
+        const uint32_t bit = ct_bit(scalar, bits);
+
+        fp2_sum_diff(&doubled->x, &doubled->z, &doubled->x, &doubled->z);
+        fp2_sum_diff(&added->x, &added->z, &added->x, &added->z);
+        add_and_choose(added, doubled, &q, ct_from_bit(bit ^ previous));
+        point_double_uv(doubled, &a24, NULL);
+        previous = bit;
+    }
+    fp2_cswap(&doubled->x, &added->x, ct_from_bit(previous));
+    fp2_cswap(&doubled->z, &added->z, ct_from_bit(previous));
+}
+
+/* r = (x(S + T) + x(S - T))/2, where s = x(S). That is W/(s - t)^2, with W = (st + 1)(s + t) + 2Ast. */
+OWN_FRAME static void mean_of_sum_and_difference(point *r, const fp2 *s, const point *t, const fp2 *a)
+{
+    fp2 sx;
+    fp2 sz;
+    fp2 curve_term;
+
+    fp2_mul(&sx, s, &t->x);
+    fp2_mul(&sz, s, &t->z);
+    fp2_mul(&curve_term, &sx, &t->z);
+    fp2_mul(&curve_term, &curve_term, a);
+    fp2_add(&curve_term, &curve_term, &curve_term);
+    fp2_add(&sx, &sx, &t->z);
+
+    fp2_sum_diff(&r->x, &r->z, &t->x, &sz);
+    fp2_mul(&r->x, &r->x, &sx);
+    fp2_add(&r->x, &r->x, &curve_term);
+    fp2_sqr(&r->z, &r->z);
+}
+
+/* x(S +- T) lies 2 y(S) y(T)/(s - t)^2 from that mean. So x(P - Q) gives y(P) y(Q), [k + 1]Q gives y(Q) y([k]Q),
+ * and their product over y(Q)^2 gives the y(P) y([k]Q) that the sum needs, with no square root. */
+OWN_FRAME static void add_p(point r[2], const basis *b)
+{
+    point mean;
+    point *const next = &r[1];
+    fp2 *const offset = &mean.x;
+    fp2 *const denominator = &mean.z;
+
+    mean_of_sum_and_difference(&mean, &b->q, &r[0], &b->a);
+    fp2_mul(&mean.x, &mean.x, &next->z);
+    fp2_mul(&mean.z, &mean.z, &next->x);
+    fp2_sub(offset, &mean.x, &mean.z); /* 2 y(Q) y([k]Q), scaled */
+
+    fp2_add(denominator, &b->q, &b->a);
+    fp2_mul(denominator, denominator, &b->q);
+    fp2_add(denominator, denominator, &fp2_one);
+    fp2_mul(denominator, denominator, &b->q);
+    fp2_add(denominator, denominator, denominator);
+    fp2_mul(denominator, denominator, &next->z); /* 2 y(Q)^2, scaled */
+
+    next->x = b->q;
+    next->z = fp2_one;
+    mean_of_sum_and_difference(next, &b->p, next, &b->a);
+    fp2_mul(&next->z, &next->z, &b->difference);
+    fp2_sub(&next->x, &next->x, &next->z); /* -2 y(P) y(Q) */
+    fp2_mul(offset, offset, &next->x);
+
+    mean_of_sum_and_difference(&r[0], &b->p, &r[0], &b->a);
+    fp2_mul(&r[0].x, &r[0].x, denominator);
+    fp2_add(&r[0].x, &r[0].x, offset);
+    fp2_mul(&r[0].z, &r[0].z, denominator);
+}
+
+void ladder(point r[2], const basis *b, const uint8_t *scalar, size_t bits, int wraps)
+{
+    multiply(r, b, scalar, bits);
+    add_p(r, b);
+
+    if (wraps) { /* For k = -1 the ladder ends at infinity, which tells add_p nothing. */
+        uint32_t all_ones = 1;
+
+        for (size_t i = 0; i < bits; i++) {
+            all_ones &= ct_bit(scalar, i);
+        }
+        fp2_cmov(&r[0].x, &b->difference, ct_from_bit(all_ones));
+        fp2_cmov(&r[0].z, &fp2_one, ct_from_bit(all_ones));
+    }
+}

@@ -1,0 +1,11 @@
+/* The generator of a secret kernel, on any curve. */
+#ifndef SIKE_LADDER_H
+#define SIKE_LADDER_H
+
+#include "curve.h"
+
+/* r[0] = P + [k]Q, where k is the lowest `bits` bits of `scalar`; r[1] is scratch. Constant time.
+ * Set `wraps` if Q's order is 2^bits. 4M + 2F + 4S a bit. */
+void ladder(point r[2], const basis *b, const uint8_t *scalar, size_t bits, int wraps);
+
+#endif

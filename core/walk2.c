@@ -1,0 +1,21 @@
+/* The lone step of degree 2. It takes its kernel from the first column of the walk that follows. */
+#include "walk.h"
+
+void walk2(point *pile, size_t riders, const uint8_t *strategy, const fp2 *a)
+{
+    const point *const top = first_kernel(pile + riders, &strategy); /* of order 8 */
+    point scale;
+    step k;
+
+    curve_a24(&k.u, a);
+    point_double(&scale, top, 2, &k.u, NULL);
+    step_from_kernel(&k, &scale);
+
+    for (point *p = pile; p <= top; p++) { /* (x (s + t) : z (t - s)) */
+        step_cross(&scale, p, &k);
+        fp2_mul(&p->x, &p->x, &scale.x);
+        fp2_mul(&p->z, &p->z, &scale.z);
+        fp_sub(&p->z.re, &fp_zero, &p->z.re);
+        fp_sub(&p->z.im, &fp_zero, &p->z.im);
+    }
+}

@@ -1,0 +1,11 @@
+/* For back ends with a separate product and reduction. */
+#include "wide.h"
+
+void wide_mul_add_reduce(fp *r, const fp *a, const fp *b, const wide *c)
+{
+    wide sum;
+
+    wide_mul(&sum, a, b);
+    wide_add(&sum, &sum, c);
+    wide_reduce(r, &sum);
+}
