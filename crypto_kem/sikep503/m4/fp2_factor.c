@@ -1,0 +1,1 @@
+../../../core/fp2_factor.c

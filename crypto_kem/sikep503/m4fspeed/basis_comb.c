@@ -1,0 +1,1 @@
+../../../core/basis_comb.c

@@ -1,0 +1,1 @@
+../../../core/wide_steps.c

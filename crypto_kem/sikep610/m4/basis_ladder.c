@@ -1,0 +1,1 @@
+../../../core/basis_ladder.c

@@ -1,0 +1,1 @@
+../../../core/fp_words.c

@@ -1,0 +1,132 @@
+"""Optimal strategies for a walk, in the encoding of core/walk.h, from the modelled cycles of the kernels."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from operator import add
+
+from sikem4.catalog import CombShape
+from sikem4.model.parameters import Party
+
+# How the C files of core/ stand in for a kernel that a back end lacks.
+_MADE_OF: Mapping[str, Mapping[str, int]] = {
+    "wide_mul_add_reduce": {"wide_mul": 1, "wide_add": 1, "wide_reduce": 1},
+    "fp2_add_lazy": {"fp_add_lazy": 2},
+    "fp2_sub_lazy": {"fp_sub_lazy": 2},
+    "fp2_sum_diff": {"fp2_add_lazy": 1, "fp2_sub_lazy": 1, "fp_add_lazy": 1},
+    "fp2_mul": {"wide_mul": 1, "wide_mul_add_reduce": 2, "fp_sub_lazy": 2, "fp_add_lazy": 1},
+    "fp2_sqr": {"fp_mul": 2, "fp_sub_lazy": 1, "fp_add_lazy": 2},
+    "fp2_prepare": {},
+    "fp2_mul_factor": {"fp2_mul": 1},
+    "fp2_mul_sum": {"fp2_mul": 2, "fp2_add_lazy": 1},
+}
+_SCAN_CYCLES_A_WORD = 3
+
+
+@dataclass(frozen=True)
+class Prices:
+    """Cycles of field operations, given those of a back end's kernels."""
+
+    kernels: Mapping[str, int]
+
+    def __call__(self, **counts: int) -> int:
+        return sum(
+            count * (self.kernels[name] if name in self.kernels else self(**_MADE_OF[name]))
+            for name, count in counts.items()
+        )
+
+
+@dataclass(frozen=True)
+class Costs:
+    """What a strategy weighs. A point's height is the number of steps whose kernels it still determines."""
+
+    multiply: int  # a point by the degree, after the first step
+    constants: int  # that multiplying needs, once for each step
+    first_map: int  # of a point through a step
+    later_map: int
+    column_point: Callable[[int, int], int]  # on the first curve, from the height above it and its own
+
+
+def walk_costs(party: Party, price: Prices) -> Costs:
+    """The costs of core/walk3.c and core/walk4.c, with the first column made by core/column.c."""
+    if party.prime == 3:
+        step = price(fp2_mul=2, fp2_mul_factor=2, fp2_sqr=2, fp2_sum_diff=2)
+        triple = price(
+            fp2_mul=2, fp2_mul_factor=3, fp2_sqr=6, fp2_prepare=1, fp2_sum_diff=2, fp2_add_lazy=2, fp2_sub_lazy=3
+        )
+        dual = price(fp2_add_lazy=3, fp2_sub_lazy=1, fp2_prepare=2)
+        return Costs(2 * step, dual, step, step, lambda above, height: triple * (above - height))
+    double = price(fp2_mul=2, fp2_mul_factor=1, fp2_sqr=2, fp2_sum_diff=1, fp2_add_lazy=1, fp2_sub_lazy=1)
+    return Costs(
+        multiply=2 * (double + price(fp2_mul_factor=1)),
+        constants=price(fp2_sqr=2, fp2_prepare=2),
+        first_map=price(fp2_mul=4, fp2_mul_factor=2, fp2_sqr=2, fp2_sum_diff=5),
+        later_map=price(fp2_mul_sum=1, fp2_mul_factor=1, fp2_sqr=5, fp2_sum_diff=2, fp2_sub_lazy=1),
+        column_point=lambda above, height: 2 * double * (above - height),
+    )
+
+
+def comb_cost(party: Party, shape: CombShape, entries: int, words: int, price: Prices) -> Callable[[int, int], int]:
+    """The cost of a column point from core/basis_comb.c."""
+    addition = price(fp_mul=9, fp_add_lazy=4, fp_sub_lazy=2)
+    look_up = _SCAN_CYCLES_A_WORD * 2 * words * (entries + 2)
+    between_phases = (shape.stride - 1) * shape.window * (party.prime - 1) * addition
+
+    def cost(above: int, height: int) -> int:
+        windows = math.ceil(height * party.digits_a_step / shape.window)
+        return windows * (addition + look_up) + between_phases * (windows > 1) + price(fp_add=12)
+
+    return cost
+
+
+def optimal_strategy(steps: int, points: int, costs: Costs) -> list[int]:
+    """Return the cheapest strategy for `steps` steps that never has more than `points` points on the pile.
+
+    A point of height h is finished by piling up a multiple of height b, finishing that while h rides through
+    its b steps, and then finishing what has become a point of height h - b.
+    """
+    ride = [0] + [costs.first_map + costs.later_map * (height - 1) for height in range(1, steps + 1)]
+    unreachable = [math.inf, 0] + [math.inf] * (steps - 1)
+    # For each number of free slots, by height: the cost and the best b, after the first step and on the first curve.
+    later, first = [unreachable], [unreachable]
+    later_split, first_split = [[0]], [[0]]
+    for _ in range(points - 1):
+        below_later = [cost + ride[b] - costs.multiply * b for b, cost in enumerate(later[-1])]
+        below_first = list(map(add, first[-1], ride))
+        for table in (later, first):
+            table.append([math.inf, 0])
+        for splits in (later_split, first_split):
+            splits.append([0, 0])
+        rest = [0.0]  # the cost of what is left after b steps, for b from 1
+        for height in range(2, steps + 1):
+            options = list(map(add, below_later[1:height], rest))
+            later[-1].append(min(options) + costs.multiply * height)
+            later_split[-1].append(options.index(min(options)) + 1)
+            options = [below_first[b] + costs.column_point(height, b) + left for b, left in enumerate(rest, 1)]
+            first[-1].append(min(options))
+            first_split[-1].append(options.index(min(options)) + 1)
+            rest.insert(0, later[-1][-1] + costs.constants)
+
+    def finish(height: int, free: int, splits: list[list[int]]) -> list[int]:
+        strategy = []
+        while height > 1:
+            b = splits[free][height]
+            strategy += [height - b, *finish(b, free - 1, splits)]
+            height, splits = height - b, later_split
+        return [*strategy, 0]
+
+    return finish(steps, points - 1, first_split)
+
+
+def first_column(strategy: list[int]) -> list[int]:
+    """Return by how many steps each point of the first column was multiplied, the generator included."""
+    return [sum(strategy[:count]) for count in range(strategy.index(0) + 1)]
+
+
+def most_points(strategy: list[int]) -> int:
+    """Return the most points that `strategy` has on the pile."""
+    size = most = 1
+    for multiplications in strategy:
+        size += 1 if multiplications else -1
+        most = max(most, size)
+    return most
