@@ -126,7 +126,7 @@ def _bench(args: argparse.Namespace) -> int:
             results.append(record)
     except KeyboardInterrupt:
         campaign.list_failures()
-        say(f"The {len(results)} finished results are in {args.results}.", notice=True)
+        say(f"Finished results are kept in {args.results}: {len(results)} from this run.", notice=True)
         raise
     campaign.announce_all()
     if results:

@@ -65,14 +65,15 @@ def run_jobs(
                 elif echo:
                     say(f"{worker.job.title}| {message}", notice=True)
     finally:
-        for worker in running.values():
-            worker.stop()
-        progress.close()
+        with _signals_held():
+            for worker in running.values():
+                worker.stop()
+            progress.close()
 
 
 @contextlib.contextmanager
 def _signals_held() -> Iterator[None]:
-    """Ctrl-C between a fork and its bookkeeping would leave a worker that nobody stops."""
+    """Ctrl-C while workers are being started or stopped would leave one running."""
     earlier = signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)
     try:
         yield

@@ -57,7 +57,7 @@ def test_an_attached_probe_selects_the_board(sikem4, board, toy_words, stored):
     ] * 3
 
 
-@pytest.mark.parametrize("command", ["test", "testvectors"])
+@pytest.mark.parametrize("command", ["test", pytest.param("testvectors", marks=pytest.mark.full)])
 def test_checks_pass(sikem4, board, toy_words, command):
     result = sikem4(command, *toy_words, "-p", "stm32f4discovery", "-u", board.port, "-v")
     assert result.returncode == 0, result.stderr

@@ -22,12 +22,13 @@ def stored(tmp_path):
     return lambda kind: [record for record in records.load(tmp_path / "benchmarks") if record.kind == kind]
 
 
-def test_the_scripts_take_pqm4s_options(tmp_path, toy_words):
+@pytest.mark.parametrize("flags", [(), pytest.param(("-o", "size", "-l", "--no-aio"), marks=pytest.mark.full)])
+def test_the_scripts_take_pqm4s_options(tmp_path, toy_words, flags):
     def script(name, *arguments):
         command = [sys.executable, ROOT / name, *arguments]
         return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True).stdout
 
-    options = ("-o", "size", "-l", "--no-aio", "-i", "2", "-u", "/dev/absent")
+    options = (*flags, "-i", "2", "-u", "/dev/absent")
     assert "1 implementation built" in script("build_everything.py", "-p", "stm32f4discovery", *options, *toy_words)
     for name in ("test.py", "testvectors.py", "benchmarks.py"):
         assert "toy - ref SUCCESSFUL" in script(name, *EMULATOR, *options, *toy_words).splitlines()
@@ -111,7 +112,7 @@ def test_a_qemu_that_ends_early_is_noticed(sikem4, toy_words, tmp_path):
     assert "unsupported machine type" in result.stderr
 
 
-@pytest.mark.parametrize(("rounds", "expected"), [((), 3), (("--rounds", 5), 6)])
+@pytest.mark.parametrize(("rounds", "expected"), [((), 3), pytest.param(("--rounds", 5), 6, marks=pytest.mark.full)])
 def test_rounds(sikem4, toy_words, rounds, expected):
     result = sikem4("test", *EMULATOR, *toy_words, "-v", *rounds)
     assert result.stderr.count("| OK ") == expected

@@ -39,7 +39,7 @@ def test_each_failure_is_named(sikem4, altered_toy, platform):
     for scheme, (old, new, _) in FAILURES.items():
         altered_toy(f"{scheme}/ref", old, new)
     altered_toy("works/ref")
-    result = sikem4("test", "-p", platform, "--scheme-dir", "kems", *FAILURES, "works", "--timeout", 4)
+    result = sikem4("test", "-p", platform, "--scheme-dir", "kems", *FAILURES, "works", "--timeout", 3)
 
     assert result.returncode == 1
     assert "Traceback" not in result.stderr
@@ -83,6 +83,7 @@ def test_vectors_are_compared_with_the_reference(sikem4, altered_toy):
     assert "differs from the test vectors of pqm4's sikep434" in summary_line(result, "sikep434")
 
 
+@pytest.mark.full
 def test_a_reference_that_fails_on_the_host_passes_nobody(sikem4, altered_toy):
     altered_toy("pair/ref", *FAILURES["faults"][:2])
     altered_toy("pair/other")

@@ -90,6 +90,7 @@ def test_lost_and_dangling_links_are_refused(altered_toy):
         build(kem, BuildOptions(), ["test"])
 
 
+@pytest.mark.full
 def test_a_folder_with_pqcleans_prefixes_runs(sikem4, altered_toy):
     for path in altered_toy("prefixed/clean").files():
         text = path.read_text()
