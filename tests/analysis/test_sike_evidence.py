@@ -1,0 +1,62 @@
+"""check-ct, Valgrind and the stack bound on the SIKE implementations."""
+
+import shutil
+
+import pytest
+
+from sikem4.analysis.constant_time import check_constant_time
+from sikem4.analysis.kem import OPERATIONS, Kem, stream
+from sikem4.analysis.memcheck import run_memcheck
+from sikem4.analysis.stack import StackAnalysis
+from sikem4.harness import BuildOptions, find_implementation, select_implementations
+
+QUICK = "sikep434/m4fspeed"
+ASSEMBLY = [each.label for each in select_implementations([], assembly=True)]
+
+
+def quick_or_full(labels, is_quick):
+    return [pytest.param(label, marks=() if is_quick(label) else pytest.mark.full) for label in labels]
+
+
+def load(label, **options):
+    return Kem(find_implementation(label), BuildOptions(**options))
+
+
+def objections(kem):
+    return [
+        (each.operation, each.leak, each.divisions) for each in check_constant_time(kem) if each.leak or each.divisions
+    ]
+
+
+@pytest.mark.parametrize("label", quick_or_full(ASSEMBLY, QUICK.__eq__))
+def test_secrets_decide_no_branch_or_address(label):
+    assert objections(load(label)) == []
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("options", [{"opt": "size"}, {"lto": True}], ids=["Os", "LTO"])
+@pytest.mark.parametrize("label", [label for label in ASSEMBLY if label.startswith("sikep434/")])
+def test_other_optimisations_keep_it_so(label, options):
+    assert objections(load(label, **options)) == []
+
+
+def test_extreme_scalars_leave_the_same_trace():
+    kem = load(QUICK)
+    kem.trace = True
+    randomness = (stream("keypair", 64), bytes(64), b"\xff" * 64)
+    assert len({kem.keypair(random)[0].trace for random in randomness}) == 1
+
+
+@pytest.mark.skipif(not shutil.which("valgrind"), reason="Valgrind is not installed")
+@pytest.mark.parametrize("label", quick_or_full(["sikep434/ref", "sikep610/ref"], "sikep434/ref".__eq__))
+def test_valgrind_sees_no_use_of_a_secret_on_the_host(label):
+    assert run_memcheck(find_implementation(label)) is None
+
+
+@pytest.mark.parametrize("label", quick_or_full(ASSEMBLY, lambda label: label.startswith("sikep434/")))
+def test_no_path_needs_much_more_stack_than_was_measured(label):
+    kem = load(label)
+    analysis = StackAnalysis(kem.routines.program)
+    for operation, call in kem.exchange():
+        worst = analysis.bound(kem.routines.symbol(OPERATIONS[operation])).depth
+        assert call.stack <= worst <= 1.25 * call.stack

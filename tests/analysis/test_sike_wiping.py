@@ -1,0 +1,103 @@
+"""After each API call, neither RAM nor a register holds a scalar, the message or the shared j-invariant."""
+
+import re
+
+import pytest
+
+from sikem4.analysis.kem import Kem, stream
+from sikem4.harness import BuildOptions, find_implementation
+from sikem4.model import kem as model
+from sikem4.model import sidh
+from sikem4.model.parameters import SETS
+
+# A scalar that was recoded into one signed digit a byte.
+DIGITS = re.compile(rb"(?:\x00{0,3}[\x01\xff]){20,}")
+
+
+def forms_of_j(parameters, j):
+    """Its encoding, and the two integers below 2p that stand for each half in Montgomery form."""
+    field = parameters.field
+    (element,) = sidh.decode(field, j)
+    halves = (field.montgomery(half) + k * field.p for half in (element.re, element.im) for k in (0, 1))
+    return b"".join(half.to_bytes(4 * field.words, "little") for half in halves) + j
+
+
+def leftovers(kem, secrets):
+    """Name each secret of which any four bytes in a row are in a register, or in RAM outside the arguments."""
+    places = {name: value.to_bytes(4, "little") for name, value in kem.routines.registers().items()}
+    for start, contents in kem.routines.ram().items():
+        ram = bytearray(contents)
+        for buffer in kem.arguments:
+            if start <= buffer.start < start + len(ram):
+                ram[buffer.start - start : buffer.stop - start] = bytes(len(buffer))
+        places[f"RAM at {start:#x}"] = ram
+
+    found = set()
+    for place, contents in places.items():
+        for name, secret in secrets.items():
+            pieces = (secret[i : i + 4] for i in range(len(secret) - 3))
+            if any(piece in contents for piece in pieces if 0 not in piece):
+                found.add(f"{name} in {place}")
+        if any({0, 1} <= set(run) and run.count(1) > 5 for run in DIGITS.findall(contents)):
+            found.add(f"digits in {place}")
+    return found
+
+
+def leftovers_of_each_call(implementation, options):
+    kem, parameters = Kem(implementation, options), SETS[implementation.scheme]
+    size = parameters.message_bytes
+
+    _, pk, sk = kem.keypair(stream("keypair"))
+    long_term = {"rejection string": sk[:size], "scalar": sk[size : -len(pk)]}
+    found = {"keypair": leftovers(kem, long_term)}
+
+    message = stream("message", size)
+    scalar = model.ephemeral_secret(parameters, message, pk)
+    j = sidh.agree(parameters, parameters.a, scalar, pk)
+    ephemeral = {"message": message, "ephemeral scalar": scalar, "j": forms_of_j(parameters, j)}
+    _, ct, _ = kem.encaps(pk, message)
+    assert ct[len(pk) :] == model.apply_pad(message, j), "these are not the secrets that the code used"
+    found["encaps"] = leftovers(kem, ephemeral)
+
+    kem.decaps(ct, sk)
+    found["decaps"] = leftovers(kem, long_term | ephemeral)
+    kem.decaps(ct[:-1] + bytes([ct[-1] ^ 1]), sk)
+    found["rejection"] = leftovers(kem, long_term | ephemeral)
+    return {operation: places for operation, places in found.items() if places}
+
+
+def case(label, *marks, **options):
+    return pytest.param(label, BuildOptions(**options), marks=marks, id="-".join([label, *map(str, options.values())]))
+
+
+ASSEMBLY = ("m4", "m4fspeed", "m4fstack")
+
+
+@pytest.mark.parametrize(
+    ("label", "options"),
+    [
+        *(case(f"sikep434/{name}") for name in ("ref", *ASSEMBLY)),
+        *(case(f"{scheme}/{name}", pytest.mark.full) for scheme in list(SETS)[1:] for name in ASSEMBLY),
+        case("sikep434/m4fspeed", pytest.mark.full, opt="size"),
+        case("sikep434/m4fspeed", pytest.mark.full, lto=True),
+    ],
+)
+def test_no_secret_outlives_a_call(label, options):
+    assert leftovers_of_each_call(find_implementation(label), options) == {}
+
+
+@pytest.mark.parametrize(
+    ("planted", "expected"),
+    [
+        ("", set()),
+        ("volatile uint8_t copy[16]; for (int i = 0; i < 16; i++) copy[i] = sk[i];", {"key in RAM at 0x30000000"}),
+        ('__asm__ volatile("vldr s15, [%0]" :: "r"(sk) : "s15", "memory");', {"key in s15"}),
+        ("volatile int8_t d[64]; for (int i = 0; i < 64; i++) d[i] = i % 3 - 1;", {"digits in RAM at 0x30000000"}),
+    ],
+    ids=["nothing", "stack", "register", "digits"],
+)
+def test_the_search_finds_what_is_planted(altered_toy, planted, expected):
+    hashing = "shake256(pk, CRYPTO_PUBLICKEYBYTES, sk, CRYPTO_SECRETKEYBYTES);"
+    kem = Kem(altered_toy("careless/ref", hashing, planted), BuildOptions())
+    _, _, sk = kem.keypair(stream("keypair"))
+    assert leftovers(kem, {"key": sk}) == expected
