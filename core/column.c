@@ -5,18 +5,18 @@
 /* The first curve has C = 1, which makes multiplying cheaper than it is later in the walk. */
 OWN_FRAME static void descend(point *top, unsigned prime, const fp2 *a, const uint8_t *strategy)
 {
-    fp2_factor constant;
+    ratio constant;
 
     if (prime == 2) {
         curve_a24(&constant, a);
         for (; *strategy != 0; strategy++, top++) {
-            point_double(top + 1, top, 2 * (size_t)*strategy, &constant, NULL);
+            point_double(top + 1, top, 2 * (size_t)*strategy, &constant);
         }
     } else {
-        fp2_half(&constant.plain, a);
-        fp2_prepare(&constant, &constant.plain);
+        fp2_half(&constant.numerator.plain, a);
+        ratio_prepare_affine(&constant);
         for (; *strategy != 0; strategy++, top++) {
-            point_triple(top + 1, top, *strategy, &constant);
+            point_triple(top + 1, top, *strategy, &constant.numerator);
         }
     }
 }

@@ -29,12 +29,14 @@ void basis_find_curve(basis *b)
     fp2_sub(&b->a, &b->a, &sum);
 }
 
-void curve_a24(fp2_factor *r, const fp2 *a)
+void curve_a24(ratio *r, const fp2 *a)
 {
-    fp2_half(&r->plain, a);
-    fp2_add(&r->plain, &r->plain, &fp2_one);
-    fp2_half(&r->plain, &r->plain);
-    fp2_prepare(r, &r->plain);
+    fp2 *const a24 = &r->numerator.plain;
+
+    fp2_half(a24, a);
+    fp2_add(a24, a24, &fp2_one);
+    fp2_half(a24, a24);
+    ratio_prepare_affine(r);
 }
 
 /* With c = (plus - minus)^2 and n = 16 plus minus: j = 256 (n + c)^3 / (n c^2). */
@@ -60,8 +62,8 @@ void curve_j_invariant(fp2 *j, fp2 *plus, fp2 *minus)
     fp2_mul(j, numerator, n);
 }
 
-/* With d = u^2 - v^2 and c = c24 v^2: (c u^2 : d (c + a24 d)). */
-OWN_FRAME void point_double_uv(point *p, const fp2_factor *a24, const fp2_factor *c24)
+/* With d = u^2 - v^2 and c = 4C v^2: (c u^2 : d (c + (A + 2C) d)). */
+OWN_FRAME void point_double_uv(point *p, const ratio *a24)
 {
     fp2 d;
     fp2 scaled;
@@ -69,20 +71,18 @@ OWN_FRAME void point_double_uv(point *p, const fp2_factor *a24, const fp2_factor
     fp2_sqr(&p->x, &p->x);
     fp2_sqr(&p->z, &p->z);
     fp2_sub_lazy(&d, &p->x, &p->z, 2); /* < 4p */
-    if (c24 != NULL) {
-        fp2_mul_factor(&p->z, &p->z, c24);
-    }
+    times_denominator(&p->z, a24);
     fp2_mul(&p->x, &p->x, &p->z);
-    fp2_mul_factor(&scaled, &d, a24);
+    fp2_mul_factor(&scaled, &d, &a24->numerator);
     fp2_add_lazy(&p->z, &p->z, &scaled); /* < 4p */
     fp2_mul(&p->z, &p->z, &d);
 }
 
-void point_double(point *r, const point *p, size_t count, const fp2_factor *a24, const fp2_factor *c24)
+void point_double(point *r, const point *p, size_t count, const ratio *a24)
 {
     for (; count > 0; count--, p = r) {
         fp2_sum_diff(&r->x, &r->z, &p->x, &p->z);
-        point_double_uv(r, a24, c24);
+        point_double_uv(r, a24);
     }
 }
 

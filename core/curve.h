@@ -5,7 +5,7 @@
 #ifndef SIKE_CURVE_H
 #define SIKE_CURVE_H
 
-#include "fp2.h"
+#include "ratio.h"
 
 /* x/z. The formulas mostly work on u = x + z and v = x - z. */
 typedef struct {
@@ -21,18 +21,17 @@ typedef struct {
 /* Sets the basis's curve from its three coordinates. */
 void basis_find_curve(basis *b);
 
-/* r = (A + 2)/4, which doubling needs. */
-void curve_a24(fp2_factor *r, const fp2 *a);
+/* r = (A + 2)/4 over 1, which doubling needs. */
+void curve_a24(ratio *r, const fp2 *a);
 
 /* The j-invariant of the curve with (A + 2C : A - 2C) = (plus : minus). Overwrites both. */
 void curve_j_invariant(fp2 *j, fp2 *plus, fp2 *minus);
 
-/* r = [2^count]p for count > 0, where (a24 : c24) = (A + 2C : 4C). A NULL c24 stands for 1 and saves a product.
- * 2M + 2F + 2S a doubling. */
-void point_double(point *r, const point *p, size_t count, const fp2_factor *a24, const fp2_factor *c24);
+/* r = [2^count]p for count > 0, where a24 = (A + 2C : 4C). 2M + 2F + 2S a doubling, less an F over 1. */
+void point_double(point *r, const point *p, size_t count, const ratio *a24);
 
 /* One such doubling of a point that holds (u, v), each below 4p, in place of (x, z). */
-void point_double_uv(point *p, const fp2_factor *a24, const fp2_factor *c24);
+void point_double_uv(point *p, const ratio *a24);
 
 /* r = [3^count]p for count > 0, where half_a = A/2 and C = 1. 2M + 3F + 6S a tripling. */
 void point_triple(point *r, const point *p, size_t count, const fp2_factor *half_a);

@@ -61,23 +61,17 @@ void edwards_multiply(edwards *r, unsigned prime, size_t count, int a)
     }
 }
 
-static void scale(fp2 *r, const fp2 *a, const fp *factor)
-{
-    fp_mul(&r->re, &a->re, factor);
-    fp_mul(&r->im, &a->im, factor);
-}
-
 /* Only the sum's y is needed, since the Montgomery x is (1 + y)/(1 - y). */
 void edwards_to_montgomery(point *r, const edwards *p, const comb_offset *offset)
 {
     fp2 numerator;
     fp2 denominator;
 
-    scale(&numerator, &offset->y, &p->yx.re);
-    scale(&denominator, &offset->ax, &p->yx.im);
+    fp2_scale(&numerator, &offset->y, &p->yx.re);
+    fp2_scale(&denominator, &offset->ax, &p->yx.im);
     fp2_sub(&numerator, &numerator, &denominator);
 
-    scale(&denominator, &offset->dxy, &p->t);
+    fp2_scale(&denominator, &offset->dxy, &p->t);
     fp_sub(&denominator.re, &p->z, &denominator.re);
     fp_sub(&denominator.im, &fp_zero, &denominator.im);
 

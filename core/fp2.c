@@ -19,6 +19,12 @@ void fp2_half(fp2 *r, const fp2 *a)
     fp_half(&r->im, &a->im);
 }
 
+void fp2_scale(fp2 *r, const fp2 *a, const fp *factor)
+{
+    fp_mul(&r->re, &a->re, factor);
+    fp_mul(&r->im, &a->im, factor);
+}
+
 /* The conjugate, divided by the norm. */
 void fp2_inv(fp2 *r, const fp2 *a)
 {
@@ -29,9 +35,8 @@ void fp2_inv(fp2 *r, const fp2 *a)
     fp_sqr(&square, &a->im);
     fp_add(&scale, &scale, &square);
     fp_inv(&scale, &scale);
-    fp_mul(&r->re, &a->re, &scale);
-    fp_sub(&scale, &fp_zero, &scale);
-    fp_mul(&r->im, &a->im, &scale);
+    fp2_scale(r, a, &scale);
+    fp_sub(&r->im, &fp_zero, &r->im);
 }
 
 void fp2_cmov(fp2 *r, const fp2 *a, ct_mask mask)

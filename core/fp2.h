@@ -23,6 +23,9 @@ void fp2_cswap(fp2 *a, fp2 *b, ct_mask mask);
 void fp2_from_bytes(fp2 *r, const uint8_t bytes[FP2_BYTES]); /* the real part first */
 void fp2_to_bytes(uint8_t bytes[FP2_BYTES], const fp2 *a);
 
+/* r = a * factor. Needs a, factor < 16p. Gives r < 2p. The factor must not lie in r. */
+void fp2_scale(fp2 *r, const fp2 *a, const fp *factor);
+
 /* Where the time goes. A back end may replace any of these with a kernel. */
 
 void fp2_add_lazy(fp2 *r, const fp2 *a, const fp2 *b);

@@ -12,12 +12,3 @@ void fp2_sub_lazy(fp2 *r, const fp2 *a, const fp2 *b, uint32_t k)
     fp_sub_lazy(&r->re, &a->re, &b->re, k);
     fp_sub_lazy(&r->im, &a->im, &b->im, k);
 }
-
-void fp2_sum_diff(fp2 *sum, fp2 *diff, const fp2 *a, const fp2 *b)
-{
-    fp2 total;
-
-    fp2_add_lazy(&total, a, b);
-    fp2_sub_lazy(diff, a, b, 2);
-    *sum = total;
-}

@@ -58,9 +58,3 @@ void fp_mul(fp *r, const fp *a, const fp *b)
     wide_mul(&product, a, b);
     wide_reduce(r, &product);
 }
-
-void fp_sqr(fp *r, const fp *a)
-{
-    FP_NEEDS(a->bound <= 16);
-    fp_mul(r, a, a);
-}

@@ -26,7 +26,7 @@ OWN_FRAME static void hash(uint8_t *out, size_t out_size, const uint8_t *message
 }
 
 /* out = in xor SHAKE256(j), which both encrypts and decrypts. Wipes j. */
-static void apply_pad(uint8_t *out, const uint8_t *in, uint8_t j[SIDH_SHARED_BYTES])
+OWN_FRAME static void apply_pad(uint8_t *out, const uint8_t *in, uint8_t j[SIDH_SHARED_BYTES])
 {
     shake256(out, SIKE_MESSAGE_BYTES, j, SIDH_SHARED_BYTES);
     wipe(j, SIDH_SHARED_BYTES);
@@ -56,6 +56,14 @@ typedef struct {
     uint8_t message[SIKE_MESSAGE_BYTES];
     uint8_t scalar[SIDH_SECRET_BYTES_A];
 } ephemeral;
+
+/* In its own frame, so that no register still holds the rejection string when the wiping starts. */
+OWN_FRAME static void reject_unless(ct_mask honest, uint8_t *message, const uint8_t *rejection)
+{
+    for (size_t i = 0; i < SIKE_MESSAGE_BYTES; i++) {
+        message[i] = (uint8_t)ct_select(honest, message[i], rejection[i]);
+    }
+}
 
 static void derive_key_and_wipe(uint8_t *ss, ephemeral *e, const uint8_t *ct)
 {
@@ -93,12 +101,7 @@ int crypto_kem_dec(unsigned char *ss, const unsigned char *ct, const unsigned ch
 
     decrypt(e.message, ct, sk + SCALAR_AT);
     hash(e.scalar, sizeof e.scalar, e.message, sk + PUBLIC_KEY_AT, CRYPTO_PUBLICKEYBYTES);
-
-    const ct_mask honest = sidh_verify_a(ct, e.scalar);
-
-    for (size_t i = 0; i < sizeof e.message; i++) {
-        e.message[i] = (uint8_t)ct_select(honest, e.message[i], sk[i]);
-    }
+    reject_unless(sidh_verify_a(ct, e.scalar), e.message, sk);
     derive_key_and_wipe(ss, &e, ct);
     return 0;
 }

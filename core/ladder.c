@@ -23,12 +23,12 @@ OWN_FRAME static void multiply(point r[2], const basis *b, const uint8_t *scalar
 {
     point *const doubled = &r[0];
     point *const added = &r[1];
-    fp2_factor a24;
-    fp2_factor q;
+    ratio a24;
+    fp2_factor *const q = &a24.denominator; /* which is 1, and so needs no room */
     uint32_t previous = 0;
 
     curve_a24(&a24, &b->a);
-    fp2_prepare(&q, &b->q);
+    fp2_prepare(q, &b->q);
     doubled->x = added->z = fp2_one;
     doubled->z.re = doubled->z.im = fp_zero;
     added->x = b->q;
@@ -38,8 +38,8 @@ OWN_FRAME static void multiply(point r[2], const basis *b, const uint8_t *scalar
 
         fp2_sum_diff(&doubled->x, &doubled->z, &doubled->x, &doubled->z);
         fp2_sum_diff(&added->x, &added->z, &added->x, &added->z);
-        add_and_choose(added, doubled, &q, ct_from_bit(bit ^ previous));
-        point_double_uv(doubled, &a24, NULL);
+        add_and_choose(added, doubled, q, ct_from_bit(bit ^ previous));
+        point_double_uv(doubled, &a24);
         previous = bit;
     }
     fp2_cswap(&doubled->x, &added->x, ct_from_bit(previous));

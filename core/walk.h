@@ -25,25 +25,31 @@ void walk4_last_curve(fp2 *plus, fp2 *minus, const point *kernel);
 
 /* What the walks share. */
 
-/* The (u, v) of a kernel point. */
-typedef struct {
-    fp2_factor u, v;
-} step;
-
-static inline void step_from_kernel(step *r, const point *kernel)
+/* The constants of a step are its kernel's (u : v). */
+static inline void step_from_kernel(ratio *step, const point *kernel, size_t uses)
 {
-    fp2_sum_diff(&r->u.plain, &r->v.plain, &kernel->x, &kernel->z);
-    fp2_prepare(&r->u, &r->u.plain);
-    fp2_prepare(&r->v, &r->v.plain);
+    fp2_sum_diff(&step->numerator.plain, &step->denominator.plain, &kernel->x, &kernel->z);
+    ratio_prepare(step, uses);
 }
 
-/* r = (s + t, s - t), each below 4p, with s = k.v p.u and t = k.u p.v: how a step of any degree begins. 2F. */
-static inline void step_cross(point *r, const point *p, const step *k)
+/* r = (s + t, s - t), each below 4p, for s = p.u kernel.v and t = p.v kernel.u: how a step of any degree begins. 2F. */
+static inline void step_cross(point *r, const point *p, const ratio *step)
 {
     fp2_sum_diff(&r->x, &r->z, &p->x, &p->z);
-    fp2_mul_factor(&r->x, &r->x, &k->v);
-    fp2_mul_factor(&r->z, &r->z, &k->u);
+    times_denominator(&r->x, step);
+    times_numerator(&r->z, step);
     fp2_sum_diff(&r->x, &r->z, &r->x, &r->z);
+}
+
+/* Returns how often the strategy multiplies by the degree before its next zero. */
+static inline size_t multiplications(const uint8_t *strategy)
+{
+    size_t count = 0;
+
+    while (*strategy != 0) {
+        count += *strategy++;
+    }
+    return count;
 }
 
 /* Returns the top of the first column, and moves the strategy past its zero. */

@@ -2,51 +2,53 @@
 #include "walk.h"
 
 /* (x (s + t)^2 : z (s - t)^2). 2M + 2F + 2S. */
-OWN_FRAME static void map(point *r, const point *p, const step *k)
+OWN_FRAME static void map(point *r, const point *p, const ratio *step)
 {
     point scale;
 
-    step_cross(&scale, p, k);
+    step_cross(&scale, p, step);
     fp2_sqr(&scale.x, &scale.x);
     fp2_sqr(&scale.z, &scale.z);
     fp2_mul(&r->x, &p->x, &scale.x);
     fp2_mul(&r->z, &p->z, &scale.z);
 }
 
-/* The dual's kernel has (u, v) = (z - 3x, z + 3x). */
-static void dual_from_kernel(step *r, const point *kernel)
+/* The dual's kernel has (u : v) = (z - 3x : z + 3x). */
+static void dual_from_kernel(ratio *dual, const point *kernel, size_t uses)
 {
-    fp2 *const thrice = &r->v.plain;
+    fp2 *const thrice = &dual->denominator.plain;
 
-    fp2_add_lazy(thrice, &kernel->x, &kernel->x);
-    fp2_add_lazy(thrice, thrice, &kernel->x);         /* < 6p */
-    fp2_sub_lazy(&r->u.plain, &kernel->z, thrice, 6); /* < 8p */
-    fp2_add_lazy(&r->v.plain, &kernel->z, thrice);    /* < 8p */
-    fp2_prepare(&r->u, &r->u.plain);
-    fp2_prepare(&r->v, &r->v.plain);
+    fp2_add(thrice, &kernel->x, &kernel->x);
+    fp2_add_lazy(thrice, thrice, &kernel->x);                    /* < 4p */
+    fp2_sub_lazy(&dual->numerator.plain, &kernel->z, thrice, 4); /* < 6p */
+    fp2_add_lazy(&dual->denominator.plain, &kernel->z, thrice);  /* < 6p */
+    ratio_prepare(dual, uses);
 }
 
 void walk3(point *pile, size_t riders, const uint8_t *strategy)
 {
     point *top = first_kernel(pile + riders, &strategy);
-    step last;
-    step dual;
+    ratio step;
+    ratio dual;
 
-    for (;; strategy++) {
-        step_from_kernel(&last, top);
+    for (; top > pile; strategy++) {
+        const int last = top == pile + riders;
+        const size_t triplings = last ? 0 : multiplications(strategy);
+
+        step_from_kernel(&step, top, (size_t)(top - pile) + triplings);
         for (point *p = pile; p < top; p++) {
-            map(p, p, &last);
+            map(p, p, &step);
         }
-        if (top == pile + riders) {
+        if (last) {
             return;
         }
-        if (*strategy != 0) {
-            dual_from_kernel(&dual, top);
+        if (triplings > 0) {
+            dual_from_kernel(&dual, top, triplings);
         }
         for (top--; *strategy != 0; strategy++, top++) {
             for (size_t i = 0; i < *strategy; i++) {
                 map(top + 1, i == 0 ? top : top + 1, &dual);
-                map(top + 1, top + 1, &last);
+                map(top + 1, top + 1, &step);
             }
         }
     }

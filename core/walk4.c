@@ -13,11 +13,11 @@ typedef struct {
 /* Takes the points from `p` up to the kernel half way: ((s + t)^2, (s - t)^2). */
 OWN_FRAME static void first_halves(point *p, const point *kernel)
 {
-    step k;
+    ratio step;
 
-    step_from_kernel(&k, kernel);
+    step_from_kernel(&step, kernel, (size_t)(kernel - p));
     for (; p < kernel; p++) {
-        step_cross(p, p, &k);
+        step_cross(p, p, &step);
         fp2_sqr(&p->x, &p->x);
         fp2_sqr(&p->z, &p->z);
     }
@@ -74,15 +74,13 @@ OWN_FRAME static void fused_halves(point *p, const point *end, const kernel_squa
 /* Piles up multiples of `top` until the strategy's next zero, and returns the new top. */
 OWN_FRAME static point *descend(point *top, const uint8_t *strategy, const kernel_squares *last)
 {
-    fp2_factor a24;
-    fp2_factor c24;
+    ratio a24;
 
-    fp2_sqr(&a24.plain, &last->e);
-    fp2_sqr(&c24.plain, &last->f);
-    fp2_prepare(&a24, &a24.plain);
-    fp2_prepare(&c24, &c24.plain);
+    fp2_sqr(&a24.numerator.plain, &last->e);
+    fp2_sqr(&a24.denominator.plain, &last->f);
+    ratio_prepare(&a24, 2 * multiplications(strategy));
     for (; *strategy != 0; strategy++, top++) {
-        point_double(top + 1, top, 2 * (size_t)*strategy, &a24, &c24);
+        point_double(top + 1, top, 2 * (size_t)*strategy, &a24);
     }
     return top;
 }

@@ -20,7 +20,7 @@ class Implementation:
     assembly: Mapping[str, tuple[str, ...]]  # the kernels in each generated file
     fpu: bool = False
     paper_methods: bool = False  # keep to operand caching and row-wise reduction
-    points: Mapping[str, int] = field(default_factory=lambda: dict.fromkeys(SET_NAMES, 15))  # alive in a walk, at most
+    points: Mapping[str, int] = field(default_factory=lambda: dict.fromkeys(SET_NAMES, 18))  # alive in a walk, at most
     combs: Mapping[str, tuple[CombShape, CombShape]] = field(default_factory=dict)  # for the primes 2 and 3
 
     @property
@@ -33,24 +33,23 @@ def _files(names: str) -> tuple[str, ...]:
 
 
 SHARED_CORE = _files(
-    """ct.h wipe.h wipe.c fp.h fp_words.h fp_words.c fp_inv.c fp2.h fp2.c curve.h curve.c ladder.h ladder.c
-    column.h column.c walk.h walk3.c walk4.c sidh.h sidh.c kem.c"""
+    """ct.h wipe.h wipe.c fp.h fp_words.h fp_words.c fp_inv.c fp2.h fp2.c ratio.h ratio.c curve.h curve.c
+    ladder.h ladder.c column.h column.c walk.h walk3.c walk4.c sidh.h sidh.c kem.c"""
 )
 ODD_POWER_OF_TWO_CORE = _files("walk2.c")
-_WITHOUT_TABLES = _files("basis_ladder.c wide.h fp2_mul.c fp2_factor.c")
-_FP2_LAZY = ("fp2_add_lazy", "fp2_sub_lazy", "fp2_sum_diff")
+_WITHOUT_TABLES = _files("basis_ladder.c wide.h fp2_lazy.c fp2_mul.c fp2_factor.c")
 _FP_SUMS = ("fp_add", "fp_sub", "fp_add_lazy", "fp_sub_lazy")
 
 REF = Implementation(
     "ref",
     "portable C",
-    _WITHOUT_TABLES + _files("fp_portable.c fp_portable_lazy.c wide_steps.c fp2_lazy.c"),
+    _WITHOUT_TABLES + _files("fp_portable.c fp_sqr.c fp_portable_lazy.c wide_steps.c fp2_sum_diff.c"),
     {},
 )
 M4 = Implementation(
     "m4",
     "the arithmetic of Seo, Anastasova, Jalali and Azarderakhsh, without FPU registers",
-    _WITHOUT_TABLES + _files("wide_steps.c fp2_lazy.c"),
+    _WITHOUT_TABLES + _files("wide_steps.c fp2_sum_diff.c"),
     {"fp_add.S": _FP_SUMS, "fp_mul.S": ("fp_mul", "fp_sqr"), "wide.S": ("wide_mul", "wide_add", "wide_reduce")},
     paper_methods=True,
 )
@@ -61,7 +60,7 @@ M4FSPEED = Implementation(
     {
         "fp_add.S": _FP_SUMS,
         "fp_mul.S": ("fp_mul", "fp_sqr"),
-        "fp2_add.S": (*_FP2_LAZY, "fp2_prepare"),
+        "fp2_add.S": ("fp2_add_lazy", "fp2_sub_lazy", "fp2_sum_diff", "fp2_prepare"),
         "fp2_mul.S": ("fp2_mul",),
         "fp2_mul_factor.S": ("fp2_mul_factor",),
         "fp2_mul_sum.S": ("fp2_mul_sum",),
@@ -78,11 +77,11 @@ M4FSPEED = Implementation(
 M4FSTACK = Implementation(
     "m4fstack",
     "the smallest: few stored points and no tables",
-    _WITHOUT_TABLES,
+    _WITHOUT_TABLES + _files("fp_sqr.c"),
     {
         "fp_add.S": _FP_SUMS,
-        "fp_mul.S": ("fp_mul", "fp_sqr"),
-        "fp2_add.S": _FP2_LAZY,
+        "fp_mul.S": ("fp_mul",),
+        "fp2_add.S": ("fp2_sum_diff",),
         "wide.S": ("wide_mul", "wide_mul_add_reduce"),
     },
     fpu=True,

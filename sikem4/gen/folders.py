@@ -49,7 +49,7 @@ def folder(set_name: str, implementation_name: str) -> dict[str, str | Link]:
     files: dict[str, str | Link] = {name: Link(f"../../../core/{name}") for name in core}
     files |= {
         "api.h": protocol.api_header(parameters, impl.summary),
-        "params.h": protocol.params_header(parameters, strategies),
+        "params.h": protocol.params_header(parameters, strategies, strategy.real_denominator_from(price)),
         "params.c": protocol.params_source(parameters, strategies),
         "backend.h": backend.backend_header(field, prime, limit, 3 if "fp2_prepare" in impl.kernels else 2),
         "backend.c": backend.backend_source(field, limit, portable=portable),

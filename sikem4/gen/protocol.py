@@ -37,7 +37,7 @@ def api_header(parameters: ParameterSet, summary: str) -> str:
     )
 
 
-def params_header(parameters: ParameterSet, strategies: Mapping[str, Strategies]) -> str:
+def params_header(parameters: ParameterSet, strategies: Mapping[str, Strategies], real_from: int) -> str:
     sizes = {
         "SIDH_SCALAR_BITS_A": parameters.a.scalar_bits,
         "SIDH_SCALAR_BITS_B": parameters.b.scalar_bits,
@@ -57,6 +57,8 @@ def params_header(parameters: ParameterSet, strategies: Mapping[str, Strategies]
         f"The sizes of {parameters.name}.",
         c_text.defines(sizes),
         "/* The most points that the strategies pile up. */\n" + c_text.defines(piles),
+        "/* From this many uses on, it pays to scale a ratio (ratio.h). */\n"
+        + c_text.defines({"REAL_DENOMINATOR_FROM": real_from}),
     )
 
 

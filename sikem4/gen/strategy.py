@@ -10,6 +10,7 @@ from sikem4.model.parameters import Party
 
 # How the C files of core/ stand in for a kernel that a back end lacks.
 _MADE_OF: Mapping[str, Mapping[str, int]] = {
+    "fp_sqr": {"fp_mul": 1},
     "wide_mul_add_reduce": {"wide_mul": 1, "wide_add": 1, "wide_reduce": 1},
     "fp2_add_lazy": {"fp_add_lazy": 2},
     "fp2_sub_lazy": {"fp_sub_lazy": 2},
@@ -34,6 +35,12 @@ class Prices:
             count * (self.kernels[name] if name in self.kernels else self(**_MADE_OF[name]))
             for name, count in counts.items()
         )
+
+
+def real_denominator_from(price: Prices) -> int:
+    """Return the fewest uses for which core/ratio.c gains by scaling a denominator into GF(p)."""
+    scaling = price(fp2_mul=1, fp_sqr=2, fp_sub_lazy=1, fp_add_lazy=1) - price(fp2_prepare=1)
+    return scaling // (price(fp2_mul_factor=1) - price(fp_mul=2)) + 1
 
 
 @dataclass(frozen=True)

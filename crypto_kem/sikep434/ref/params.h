@@ -15,4 +15,7 @@
 #define START_POINTS 11
 #define PEER_POINTS 11
 
+/* From this many uses on, it pays to scale a ratio (ratio.h). */
+#define REAL_DENOMINATOR_FROM 4
+
 #endif

@@ -15,4 +15,7 @@
 #define START_POINTS 5
 #define PEER_POINTS 6
 
+/* From this many uses on, it pays to scale a ratio (ratio.h). */
+#define REAL_DENOMINATOR_FROM 5
+
 #endif

@@ -15,4 +15,7 @@
 #define START_POINTS 12
 #define PEER_POINTS 12
 
+/* From this many uses on, it pays to scale a ratio (ratio.h). */
+#define REAL_DENOMINATOR_FROM 5
+
 #endif

@@ -87,7 +87,7 @@ class Builder:
     def product(self, name: str, factors: Factors, into: Destination | None = None) -> Number:
         """The sum of the products of `factors`, not reduced."""
         bound = _bound(factors, None)
-        columns = Columns(self.code, name, into.words if into else word_count(bound), self.plan.head_start)
+        columns = Columns(self.code, name, into.words if into else word_count(bound), self.plan.front)
         if into:
             into.admit(bound)
             columns.on_finished = into.put
@@ -104,11 +104,11 @@ class Builder:
         With p = -1 modulo a word, the quotient q that makes t + qp a multiple of R is just the low half of
         t + q(p + 1), and the high half is the result. The zero words of p + 1 cost nothing.
         """
-        self.varied |= {"reduction", "constants_in_fpu", "head_start"}
+        self.varied |= {"reduction", "constants_in_fpu", "front"}
         field, size = self.field, self.field.words
         bound = ((below or _bound(factors, addend)) - 1 + (field.radix - 1) * field.p) // field.radix + 1
         name = into.name.partition(".")[2] or "t"
-        columns = Columns(self.code, name, size + word_count(bound), self.plan.head_start)
+        columns = Columns(self.code, name, size + word_count(bound), self.plan.front)
         quotient = Number("q", field.radix, columns.words.__getitem__)
         needs_no_subtraction = bound <= into.bound
 
@@ -159,7 +159,7 @@ class Builder:
         columns.finish_ready_columns()
 
     def _blocks(self, a: Number, b: Number) -> list[Block]:
-        self.varied |= {"product", "head_start"}
+        self.varied |= {"product", "front"}
         if a is b:
             return plans.square_blocks(self.plan.product, a, numbers.add(self.code, f"2{a.name}", a, a))
         return plans.product_blocks(self.plan.product, a, b)

@@ -59,14 +59,22 @@ def _span(number: Number, indices: range) -> str:
     return f"{number.name}[{indices[0]}..{indices[-1]}]" if len(indices) > 1 else f"{number.name}[{indices[0]}]"
 
 
+@dataclass(frozen=True)
+class Front:
+    """How a block begins. Its first columns have more products than words to add, and UMAAL wants two addends."""
+
+    umull_columns: int = 3  # in so many, UMULL leaves a lone word for a later product
+    zeros_first: bool = True  # leave each column's oldest word for last, so that the zeros are all needed at once
+
+
 class Columns:
     """A sum of `size` words under construction. The caller has shown that it fits."""
 
-    def __init__(self, code: Code, name: str, size: int, head_start: int) -> None:
+    def __init__(self, code: Code, name: str, size: int, front: Front) -> None:
         self.code = code
         self.name = name
         self.size = size
-        self.head_start = head_start  # columns at the front of a block that may begin with UMULL
+        self.front = front
         self.words: list[Value] = []  # the finished ones
         self.on_finished: Callable[[int, Value], None] = lambda column, word: None
         self._piles: dict[int, list[Value | Callable[[], Value]]] = defaultdict(list)
@@ -93,7 +101,8 @@ class Columns:
         self.code.heading = f"{self.name} += {block}"
         cached = {row: block.cached.word(row) for row in block.rows if row not in block.cached.zero_words}
         to_come = Counter(block.columns())
-        front = min(to_come, default=0) + self.head_start
+        first = min(to_come, default=0)
+        older = {column for column in to_come if self._piles[column]}
         for step in block.steps:
             if not (rows := block.rows_at(step)):
                 continue
@@ -102,7 +111,12 @@ class Columns:
                 column = row + step
                 to_come[column] -= 1
                 factor = block.factor(self.code, cached[row], streamed, row, step)
-                self._multiply_add(column, factor, streamed, fresh=column < front and to_come[column] > 0)
+                most = 2
+                if to_come[column] and column in older and self.front.zeros_first:
+                    most = min(2, len(self._piles[column]) - 1)
+                elif to_come[column] and column < first + self.front.umull_columns and self._is_lone(column):
+                    most = 0
+                self._multiply_add(column, factor, streamed, most)
                 self._awaited[column] -= 1
             self.finish_ready_columns()
 
@@ -111,11 +125,12 @@ class Columns:
             self.words.append(self._finish(column))
             self.on_finished(column, self.words[-1])
 
-    def _multiply_add(self, column: int, x: Value, y: Value, *, fresh: bool = False) -> None:
-        # A lone word would need a zero beside it now and another later; UMULL leaves it for the later product.
-        lone = len(self._piles[column]) == 1 and self._awaited[column] >= self._awaited[column - 1] + 2
-        addends = [] if fresh and lone else self._take(column, 2)
-        self._leave(column, *self.code.multiply_add(f"{self.name}[{column}]", x, y, addends))
+    def _is_lone(self, column: int) -> bool:
+        """Whether the column's one word would need a zero beside it now, and another zero later."""
+        return len(self._piles[column]) == 1 and self._awaited[column] >= self._awaited[column - 1] + 2
+
+    def _multiply_add(self, column: int, x: Value, y: Value, most_addends: int = 2) -> None:
+        self._leave(column, *self.code.multiply_add(f"{self.name}[{column}]", x, y, self._take(column, most_addends)))
 
     def _leave(self, column: int, low: Value, high: Value) -> None:
         high.name = f"{self.name}[{column + 1}]"

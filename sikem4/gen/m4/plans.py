@@ -6,7 +6,7 @@ from enum import Enum
 from itertools import accumulate, pairwise
 from typing import Any
 
-from sikem4.gen.m4.columns import Block, SquareBlock
+from sikem4.gen.m4.columns import Block, Front, SquareBlock
 from sikem4.gen.m4.numbers import Number
 
 
@@ -56,22 +56,25 @@ class Plan:
     product: Tiling = Tiling(Shape.STRIPS, 5)
     reduction: Tiling = Tiling(Method.ROWS, 5)
     constants_in_fpu: bool = False
-    head_start: int = 3
+    front: Front = Front()
     horizon: int = 24
 
     def __str__(self) -> str:
-        tilings = [
-            f"{tiling.how.name} {tiling.width} {tiling.narrow.name}" for tiling in (self.product, self.reduction)
-        ]
-        return ", ".join([*tilings, *map(str, (self.constants_in_fpu, self.head_start, self.horizon))])
+        tilings = [f"{it.how.name} {it.width} {it.narrow.name}" for it in (self.product, self.reduction)]
+        front = f"{self.front.umull_columns} {self.front.zeros_first}"
+        return ", ".join([*tilings, str(self.constants_in_fpu), front, str(self.horizon)])
 
     @staticmethod
     def parse(text: str) -> "Plan":
         """The inverse of `str`."""
-        shape, width, narrow, method, depth, shallow, in_fpu, head_start, horizon = text.replace(",", "").split()
-        product = Tiling(Shape[shape], int(width), Narrow[narrow])
-        reduction = Tiling(Method[method], int(depth), Narrow[shallow])
-        return Plan(product, reduction, in_fpu == "True", int(head_start), int(horizon))
+        product, reduction, (in_fpu,), front, (horizon,) = (part.split() for part in text.split(","))
+        return Plan(
+            Tiling(Shape[product[0]], int(product[1]), Narrow[product[2]]),
+            Tiling(Method[reduction[0]], int(reduction[1]), Narrow[reduction[2]]),
+            in_fpu == "True",
+            Front(int(front[0]), front[1] == "True"),
+            int(horizon),
+        )
 
 
 def product_blocks(tiling: Tiling, a: Number, b: Number) -> list[Block]:
@@ -114,7 +117,7 @@ class Space:
     def products(self) -> Iterator[Tiling]:
         for shape in self.shapes:
             if shape is not Shape.FPU_STRIPS:
-                yield from _tilings(shape, (5, 4))
+                yield from _tilings(shape, (5, 4, 6))
             elif self.fpu:
                 yield from _tilings(shape, (6,))
 
@@ -128,7 +131,7 @@ class Space:
             "constants_in_fpu": (True, False) if self.fpu else (False,),
             "reduction": list(self.reductions()),
             "product": list(self.products()),
-            "head_start": (0, 2, 3, 4, 6),
+            "front": [Front(columns, early) for columns in (0, 2, 3, 4, 6) for early in (True, False)],
             "horizon": (12, 24, 48, 96),
         }
 

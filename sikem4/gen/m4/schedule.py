@@ -18,13 +18,40 @@ _MOVABLE = ("load", "store", "spill", "reload", "constant")
 
 def schedule(ops: Sequence[Op], arguments: Sequence[Value]) -> list[Op]:
     """Return `ops` in an order that takes fewer cycles and still fits the registers."""
-    order = _Order(ops, arguments)
+    return _slide(_Order(_pair_zeros(_slide(_Order(ops, arguments))), arguments)).ops
+
+
+def _slide(order: "_Order") -> "_Order":
+    ops = order.ops
     movable = [op for op in ops if op.mnemonic in _MOVABLE]
     stores_first = sorted(movable, key=lambda op: order.kind[op] is not timing.Kind.STORE)
     for _ in range(_PASSES):
         if not sum(order.improve(op) for op in stores_first):
             break
-    return order.ops
+    return order
+
+
+def _pair_zeros(order: "_Order") -> list[Op]:
+    """While one zero is in a register, a single UMULL of it makes the next two, if there is room to hold them."""
+    ops, position = order.ops, order.position
+    peak = [max(order.live[i], order.live[i] - order.freed(op) + order.made[op]) for i, op in enumerate(ops)]
+    zeros = [op for op in ops if op.mnemonic == "constant" and op.outputs[0].constant == 0]
+    before: dict[Op, Op] = {}
+    replaced: set[Op] = set()
+    index = 0
+    while index + 2 < len(zeros):
+        source, *pair = zeros[index : index + 3]
+        reader = order.last_reader[source.outputs[0]]
+        spans = [range(position[reader], position[op]) for op in pair]
+        if all(spans) and all(peak[i] + 1 + (i in spans[0]) <= CORE_REGISTERS for i in spans[1]):
+            outputs = tuple(op.outputs[0] for op in pair)
+            before[reader] = Op("umull", outputs, source.outputs * 2, note="two more zeros", heading=reader.heading)
+            replaced.update(pair)
+            for i in (*spans[0], *spans[1]):
+                peak[i] += 1
+            index += 1
+        index += 1
+    return [new for op in ops if op not in replaced for new in (before.get(op), op) if new]
 
 
 def _kind(op: Op) -> timing.Kind:

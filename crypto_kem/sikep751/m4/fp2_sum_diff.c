@@ -1,0 +1,1 @@
+../../../core/fp2_sum_diff.c
