@@ -14,4 +14,5 @@ else
 include mk/folder.mk
 include mk/images.mk
 include mk/host.mk
+include mk/lib.mk
 endif

@@ -1,0 +1,10 @@
+# `make lib`: one implementation and its Keccak as an archive, with its headers, for other firmware.
+
+.PHONY: lib
+lib: $(FOLDER_OBJECTS) $(OBJ)/fips202.a
+	$(Q)CROSS_PREFIX=$(CROSS_PREFIX) sh mk/pack-library.sh $(FOLDER) $(OUT)/lib/$(N) '$(SYMBOL_PREFIX)' $^
+
+ifneq ($(filter lib,$(MAKECMDGOALS)),)
+$(if $(call on,LTO),$(error `make lib` cannot rename or hide symbols under LTO=1))
+prefix := $(call plain,$(value SYMBOL_PREFIX),SYMBOL_PREFIX)
+endif
