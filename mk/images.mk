@@ -103,6 +103,11 @@ $(foreach p,$(PROGRAMS) kat,$(ELF)_$p.elf): $(ELF)_%.elf: $(BOARD_LIBRARY) $(OBJ
 # Never booted: the emulator calls its functions directly, so nothing is discarded or, under LTO, hidden.
 ROUTINES_FLAGS := -Wl,--export-dynamic,--entry=0,--defsym=no_stack=1 -u shake256 -u KeccakF1600_StatePermute
 
+# A KEM's images drop its dead code, which may refer to functions that do not exist.
+ifneq ($(wildcard $(FOLDER)/api.h),)
+ROUTINES_FLAGS += -Wl,--warn-unresolved-symbols
+endif
+
 $(ELF)_routines.elf: $(FOLDER_OBJECTS) $(call objects,common/random/replay.c common/board/heap.c) $(OBJ)/fips202.a \
         $(LINKER_SCRIPTS)
 	$(call link,$(ROUTINES_FLAGS))

@@ -67,7 +67,7 @@ OBJCOPY := $(CROSS_PREFIX)-objcopy
 
 on = $(filter 1,$($1))
 WARNINGS := -Wall -Wextra -Wshadow
-ARCH := -mcpu=cortex-m4 -mthumb -mfloat-abi=$(FLOAT_ABI) -mfpu=fpv4-sp-d16
+ARCH := -mcpu=cortex-m4 -mthumb -mfloat-abi=$(FLOAT_ABI)$(if $(filter soft,$(FLOAT_ABI)),, -mfpu=fpv4-sp-d16)
 OPTIMISE := $(if $(call on,DEBUG),-O0,$(if $(call on,OPT_SIZE),-Os,-O3))
 
 # pqm4's flags. Fat objects keep the archive's size meaningful under LTO.

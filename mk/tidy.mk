@@ -9,6 +9,7 @@ link_to = $(or $(firstword $(wildcard $(TIDY_KEM)/ref/$1 $(TIDY_KEM)/*/$1 crypto
 tidy_core = $(foreach file,$(notdir $(wildcard core/*.c)),$(call link_to,$(file)))
 tidy_firmware = $(filter-out common/host.c $(if $(OPENCM3),,%/opencm3.c),$(wildcard common/*.c common/*/*.c))
 tidy_host = common/host.c $(wildcard sikem4/*/*.c)
+tidy_examples = $(wildcard examples/*/*.c)
 tidy_tests = $(wildcard tests/*/*.c tests/fixtures/kems/*/*/*.c)
 
 UNICORN_HEADERS = $(shell $(VENV)/python -c 'import os, unicorn; print(os.path.relpath(unicorn.__path__[0]))')/include
@@ -19,6 +20,7 @@ tidy:
 
 ifeq ($(MAKECMDGOALS),tidy-each)
 tidy-each: $(addprefix tidy/board/,$(tidy_core) $(tidy_firmware)) $(addprefix tidy/host/,$(tidy_host) $(tidy_tests))
+tidy-each: $(addprefix tidy/example/,$(tidy_examples))
 endif
 
 # -fno-caret-diagnostics only silences the count of warnings hidden in system headers.
@@ -29,3 +31,8 @@ tidy/board/%:
 
 tidy/host/%:
 	$(call tidy,-Icommon -I$(TIDY_KEM)/ref -isystem $(UNICORN_HEADERS))
+
+# The examples include the headers that `make lib` writes.
+tidy/example/%:
+	@sh $(dir $*)build.sh $(OUT) >/dev/null
+	$(call tidy,$(TIDY_BOARD) -I$(OUT)/lib)

@@ -5,17 +5,13 @@ import subprocess
 
 import pytest
 
-from sikem4.catalog import IMPLEMENTATIONS, SET_NAMES
+from sikem4.catalog import SET_NAMES
 from sikem4.emu import run_image
 from sikem4.harness import BuildOptions, build, find_implementation, frames, rsp
 
-ASSEMBLY = [name for name, implementation in IMPLEMENTATIONS.items() if implementation.assembly]
-EMULATED = ["sikep434/ref", *(f"{name}/{implementation}" for name in SET_NAMES for implementation in ASSEMBLY)]
+from .selection import EMULATED, sampled
+
 BATCH = 10
-
-
-def sample(value, quick):
-    return pytest.param(value, marks=() if quick else pytest.mark.full)
 
 
 @pytest.mark.parametrize("name", SET_NAMES)
@@ -27,7 +23,7 @@ def test_digests_are_those_of_the_published_files(shared, official, digests, nam
     assert hashlib.sha3_256(text.strip()).hexdigest() == digests[name]["pqm4"]
 
 
-@pytest.mark.parametrize("first", [sample(first, quick=first == 0) for first in range(0, 100, BATCH)])
+@pytest.mark.parametrize("first", sampled(range(0, 100, BATCH), quick=[0]))
 @pytest.mark.parametrize("name", SET_NAMES)
 def test_official_vectors_on_the_host(host, official, name, first):
     for vector in official[name][first : first + BATCH]:
@@ -54,7 +50,7 @@ def test_pqm4s_vectors_on_the_host(digests, name):
     assert hashlib.sha3_256(text.strip()).hexdigest() == digests[name]["pqm4"]
 
 
-@pytest.mark.parametrize("label", [sample(label, quick=label == "sikep434/m4fspeed") for label in EMULATED])
+@pytest.mark.parametrize("label", sampled(EMULATED, quick=["sikep434/m4fspeed"]))
 def test_pqm4s_vectors_from_the_booted_image(digests, label):
     image = build(find_implementation(label), BuildOptions(), ["testvectors"]).bin("testvectors")
     reader = frames.FrameReader(frames.header(image.stem, image.read_bytes()))
