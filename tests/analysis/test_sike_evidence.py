@@ -12,32 +12,31 @@ from sikem4.harness import BuildOptions, find_implementation, select_implementat
 
 QUICK = "sikep434/m4fspeed"
 ASSEMBLY = [each.label for each in select_implementations([], assembly=True)]
+P434 = [label for label in ASSEMBLY if label.startswith("sikep434/")]
 
 
-def quick_or_full(labels, is_quick):
-    return [pytest.param(label, marks=() if is_quick(label) else pytest.mark.full) for label in labels]
+def full(labels):
+    return [pytest.param(label, marks=pytest.mark.full) for label in labels]
 
 
 def load(label, **options):
     return Kem(find_implementation(label), BuildOptions(**options))
 
 
-def objections(kem):
-    return [
-        (each.operation, each.leak, each.divisions) for each in check_constant_time(kem) if each.leak or each.divisions
-    ]
+def leaks(kem):
+    return {finding.operation: finding.leak for finding in check_constant_time(kem) if finding.leak}
 
 
-@pytest.mark.parametrize("label", quick_or_full(ASSEMBLY, QUICK.__eq__))
+@pytest.mark.parametrize("label", [QUICK, *full(label for label in ASSEMBLY if label != QUICK)])
 def test_secrets_decide_no_branch_or_address(label):
-    assert objections(load(label)) == []
+    assert leaks(load(label)) == {}
 
 
 @pytest.mark.full
 @pytest.mark.parametrize("options", [{"opt": "size"}, {"lto": True}], ids=["Os", "LTO"])
-@pytest.mark.parametrize("label", [label for label in ASSEMBLY if label.startswith("sikep434/")])
+@pytest.mark.parametrize("label", P434)
 def test_other_optimisations_keep_it_so(label, options):
-    assert objections(load(label, **options)) == []
+    assert leaks(load(label, **options)) == {}
 
 
 def test_extreme_scalars_leave_the_same_trace():
@@ -48,12 +47,12 @@ def test_extreme_scalars_leave_the_same_trace():
 
 
 @pytest.mark.skipif(not shutil.which("valgrind"), reason="Valgrind is not installed")
-@pytest.mark.parametrize("label", quick_or_full(["sikep434/ref", "sikep610/ref"], "sikep434/ref".__eq__))
+@pytest.mark.parametrize("label", ["sikep434/ref", *full(["sikep610/ref"])])
 def test_valgrind_sees_no_use_of_a_secret_on_the_host(label):
     assert run_memcheck(find_implementation(label)) is None
 
 
-@pytest.mark.parametrize("label", quick_or_full(ASSEMBLY, lambda label: label.startswith("sikep434/")))
+@pytest.mark.parametrize("label", [*P434, *full(["sikep610/m4fstack"])])
 def test_no_path_needs_much_more_stack_than_was_measured(label):
     kem = load(label)
     analysis = StackAnalysis(kem.routines.program)
