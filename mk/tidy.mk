@@ -34,5 +34,5 @@ tidy/host/%:
 
 # The examples include the headers that `make lib` writes.
 tidy/example/%:
-	@sh $(dir $*)build.sh $(OUT) >/dev/null
+	@$(ALONE) sh $(dir $*)build.sh $(OUT) >/dev/null
 	$(call tidy,$(TIDY_BOARD) -I$(OUT)/lib)
