@@ -1,7 +1,7 @@
 # What the board's and the host's builds of one implementation share.
 
-# The last two parts of the path; a trailing `.` or `..` is resolved first.
-parts := $(subst /, ,$(if $(filter . ..,$(notdir $(FOLDER))),$(abspath $(FOLDER)),$(abspath /x/$(FOLDER))))
+# The last two parts of the path.
+parts := $(subst /, ,$(abspath $(FOLDER)))
 SCHEME := $(lastword $(wordlist 1,$(words $(parts)),x $(parts)))
 IMPLEMENTATION := $(lastword $(parts))
 N := crypto_kem_$(SCHEME)_$(IMPLEMENTATION)

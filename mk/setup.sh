@@ -60,9 +60,10 @@ install_sikem4() {
     fi
     python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))' || fail "sikem4 needs Python 3.11 or later"
     echo "Installing sikem4 into .venv"
-    if ! .venv/bin/python -m pip --version >/dev/null 2>&1 || ! grep -qsF "$(pwd -P)/.venv" .venv/bin/pip; then
+    if ! .venv/bin/python -c '' 2>/dev/null || ! grep -qsF -e "$(pwd -P)/.venv" -e "$PWD/.venv" .venv/bin/activate; then
         python3 -m venv --clear "$(pwd -P)/.venv"
     fi
+    .venv/bin/python -m pip --version >/dev/null 2>&1 || python3 -m venv .venv
     .venv/bin/python -m pip install --quiet --disable-pip-version-check --editable ".[$extra]"
     printf '%s\n' "$state" >".venv/installed-$extra"
 }

@@ -127,6 +127,14 @@ def test_lto_hides_no_frame_from_the_stack_program(altered_toy, payload):
     assert 5000 < figures(payload(kem, "stack", lto=True))[1] < 5600
 
 
+def test_free_stack_is_the_distance_to_the_start_of_ram(altered_toy, payload):
+    check = """size_t hal_get_stack_size(void), sp;
+    __asm__ volatile("mov %0, sp" : "=r"(sp));
+    if (hal_get_stack_size() != sp - 0x20000000) { __builtin_trap(); }
+    """
+    assert "OK KEYS" in payload(altered_toy("free/ref", ENCAPSULATION, check + ENCAPSULATION), "stack", opt="debug")
+
+
 def on_host(implementation, program, options):
     built = build(implementation, options, [f"host-{program}"])
     return subprocess.run([built.host(program)], capture_output=True, text=True, check=False)
