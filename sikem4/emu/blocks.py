@@ -70,6 +70,7 @@ class Blocks:
         edge.function = pointer(self.functions[function])
         if last:
             edge.source = last.address
+            edge.flags |= EdgeFlag.AFTER_BRANCH if last.record.branch else 0
             edge.flags |= EdgeFlag.MAY_UNMASK if last.mnemonic.startswith(("cpsie", "msr")) else 0
             if last.record.branch and code and (address != last.end or not last.record.conditional):
                 edge.penalty = timing.branch_penalty(last.record.branch, code[0].record, address)

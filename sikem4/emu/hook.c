@@ -6,7 +6,7 @@
 
 enum { BUCKETS = 1 << 14, FRAMES = 1 << 12, CHECKPOINTS = 1 << 16, WINDOW = 1 << 16 };
 enum stop { STOP_NONE, STOP_NEW_EDGE, STOP_WATCHED, STOP_DEADLINE };
-enum { EDGE_CALL = 1, EDGE_TAIL_CALL = 2, EDGE_MAY_RETURN = 4 };
+enum { EDGE_CALL = 1, EDGE_TAIL_CALL = 2, EDGE_MAY_RETURN = 4, EDGE_AFTER_BRANCH = 8 };
 enum { PROBE_TRACE = 1, PROBE_ALIGNED = 2 };
 
 struct function {
@@ -152,7 +152,7 @@ void on_block(void *cpu, uint64_t address, uint32_t size, struct state *s)
     }
     s->now = s->cycles;
     s->cycles += edge->penalty;
-    if (s->probe_flags & PROBE_TRACE) {
+    if ((s->probe_flags & PROBE_TRACE) && (edge->flags & EDGE_AFTER_BRANCH)) {
         trace(s, edge->source, edge->address);
     }
     if (s->follow_calls) {

@@ -27,14 +27,15 @@ class Stop(IntEnum):
 
 
 class EdgeFlag(IntFlag):
-    """The first three steer hook.c's call stack; the rest can be watched for."""
+    """The first four steer hook.c's call stack and trace; the rest can be watched for."""
 
     CALL = 1
     TAIL_CALL = 2
     MAY_RETURN = 4
-    IDLE = 8
-    USES_FPU = 16
-    MAY_UNMASK = 32  # the instruction before it may have allowed interrupts
+    AFTER_BRANCH = 8  # taken or not; Unicorn also cuts long blocks, and not always in the same place
+    IDLE = 16
+    USES_FPU = 32
+    MAY_UNMASK = 64  # the instruction before it may have allowed interrupts
 
 
 class ProbeFlag(IntFlag):
