@@ -48,10 +48,14 @@ class Implementation:
                 )
         return files
 
+    def api(self) -> str:
+        """The text of api.h; empty if there is none."""
+        path = self.folder / "api.h"
+        return path.read_text(errors="replace") if path.is_file() else ""
+
     def pqclean_namespace(self) -> str | None:
         """The prefix that a folder from PQClean puts before every name in its api.h."""
-        api = self.folder / "api.h"
-        text = api.read_text(errors="replace") if api.is_file() else ""
+        text = self.api()
         prefixed = re.search(r"\b(PQCLEAN_\w+_)crypto_kem_keypair\b", text, re.ASCII)
         return prefixed[1] if prefixed and not re.search(r"\bcrypto_kem_keypair\b", text) else None
 

@@ -20,6 +20,7 @@ from sikem4.harness import verdicts
 from sikem4.harness.campaign import Campaign, scratch_folder, show_warnings
 from sikem4.harness.drbg import Drbg
 from sikem4.harness.images import copy_images
+from sikem4.harness.implementations import discover
 from sikem4.harness.jobs import Job, Listener, run_jobs
 from sikem4.harness.make import locked_build
 from sikem4.harness.platforms import RunError
@@ -120,11 +121,17 @@ def _check_same_set(file: VectorFile, exchange: _Exchange) -> None:
     ours = [len(value) for value in exchange.values[: len(RESULT_FIELDS)]]
     theirs = [len(getattr(file.vectors[0], field)) for field in RESULT_FIELDS]
     if sum(a != b for a, b in zip(ours, theirs, strict=True)) > 1:
-        name = file.title and ascii(file.title[:40])
+        name = ascii(file.title[:40]) if file.title else _scheme_with_keys(*theirs[:2])
         raise UserError(
             f"the file is for another parameter set{f', {name}' if name else ''}: its {', '.join(RESULT_FIELDS)} "
             f"have {', '.join(map(str, theirs))} bytes, and this implementation's have {', '.join(map(str, ours))}"
         )
+
+
+def _scheme_with_keys(public_bytes: int, secret_bytes: int) -> str | None:
+    """Names the set of an excerpt that lacks the file's title."""
+    definitions = (rf"PUBLICKEYBYTES\s+{public_bytes}\b", rf"SECRETKEYBYTES\s+{secret_bytes}\b")
+    return next((each.scheme for each in discover() if all(re.search(d, each.api()) for d in definitions)), None)
 
 
 def _first_difference(vector: Vector, exchange: _Exchange) -> str | None:

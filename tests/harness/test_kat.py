@@ -75,6 +75,12 @@ def test_a_file_for_another_set_is_named_as_such(kat):
     assert "the file is for another parameter set, 'Toy-XL'" in result.stderr
 
 
+def test_an_untitled_excerpt_is_named_by_its_lengths(kat):
+    lengths = {"seed": 48, "pk": 378, "sk": 434, "ct": 402, "ss": 24}
+    result = kat("".join(f"{name} = {'00' * length}\n" for name, length in lengths.items()), "-p", "host")
+    assert "another parameter set, sikep503" in result.stderr
+
+
 def test_absent_counts_are_refused(kat):
     assert "no vector with a count from 9 to 9" in kat(toy_vectors(2), "--counts", "1,9").stderr
 
@@ -98,7 +104,5 @@ def test_a_wrong_decapsulation_is_caught(sikem4, altered_toy, tmp_path):
 def test_official_vectors(sikem4, shared):
     result = sikem4("kat", "sikep434/ref", shared / "kat" / "sikep434.rsp", "-p", "host", "--counts", "0,99")
     assert result.returncode == 0, result.stderr
-    result = sikem4("kat", "sikep434/ref", shared / "kat" / "sikep503.rsp", "-p", "host")
-    assert "another parameter set, 'SIKEp503'" in result.stderr
     result = sikem4("kat", "sikep434/m4", shared / "kat" / "sikep434.rsp", "-p", "host")
     assert "holds Arm assembly" in result.stderr
