@@ -50,13 +50,9 @@ static void from_limbs(fp *r, const integer *a)
     }
 }
 
-static uint32_t negate_if(ct_mask mask, uint32_t x)
-{
-    return (x ^ mask) - mask;
-}
-
-/* One batch, which only the low limbs decide. `delta` is the paper's, less 1/2. Returns the new one. */
-static uint32_t divsteps(matrix *t, uint32_t delta, uint32_t f, uint32_t g)
+/* One batch, which only the low limbs decide. `delta` is the paper's, less 1/2. Returns the new one.
+ * Multiplying by 0, 1 or -1 takes one instruction, where masks take three. */
+OWN_FRAME static uint32_t divsteps(matrix *t, uint32_t delta, uint32_t f, uint32_t g)
 {
     uint32_t u = 1;
     uint32_t v = 0;
@@ -64,16 +60,16 @@ static uint32_t divsteps(matrix *t, uint32_t delta, uint32_t f, uint32_t g)
     uint32_t r = 1;
 
     for (int i = 0; i < BATCH; i++) {
-        const ct_mask subtract = ~ct_is_negative((int32_t)delta);
         const ct_mask odd = ct_from_bit(g);
-        const ct_mask swap = subtract & odd;
+        const ct_mask swap = odd & ~(uint32_t)((int32_t)delta >> 31);
+        const uint32_t sign = 2 * swap - odd; /* -1 to swap, else 1 if g is odd, else 0 */
 
-        g += negate_if(subtract, f) & odd;
-        q += negate_if(subtract, u) & odd;
-        r += negate_if(subtract, v) & odd;
-        f += g & swap; /* (g - f) + f is the old g */
-        u = (u + (q & swap)) << 1;
-        v = (v + (r & swap)) << 1;
+        g += sign * f;
+        q += sign * u;
+        r += sign * v;
+        f -= swap * g; /* f + (g - f) is the old g */
+        u = (u - swap * q) << 1;
+        v = (v - swap * r) << 1;
         g >>= 1;
         delta = (delta ^ swap) + 1;
     }
@@ -81,25 +77,19 @@ static uint32_t divsteps(matrix *t, uint32_t delta, uint32_t f, uint32_t g)
     return delta;
 }
 
-/* (x, y) = (t (x, y) + (x_multiple, y_multiple) p) / 2^BATCH, which must be exact. */
-OWN_FRAME static void transform(integer pair[2], const matrix *t, const int32_t multiple[2], const integer *p)
+/* r = (u pair[0] + v pair[1] + m p) / 2^BATCH, which must be exact. r may be in the pair. */
+OWN_FRAME static void combine(integer *r, const integer pair[2], int32_t u, int32_t v, int32_t m, const integer *p)
 {
-    int64_t next_x = 0;
-    int64_t next_y = 0;
+    int64_t sum = (int64_t)u * pair[0].limb[0] + (int64_t)v * pair[1].limb[0] + (int64_t)m * p->limb[0];
 
-    for (size_t i = 0; i < LIMBS; i++, next_x >>= BATCH, next_y >>= BATCH) {
-        const int32_t x = pair[0].limb[i];
-        const int32_t y = pair[1].limb[i];
-
-        next_x += (int64_t)t->u * x + (int64_t)t->v * y + (int64_t)multiple[0] * p->limb[i];
-        next_y += (int64_t)t->q * x + (int64_t)t->r * y + (int64_t)multiple[1] * p->limb[i];
-        if (i > 0) {
-            pair[0].limb[i - 1] = (int32_t)(next_x & LIMB_MASK);
-            pair[1].limb[i - 1] = (int32_t)(next_y & LIMB_MASK);
-        }
+    for (size_t i = 1; i < LIMBS; i++) {
+        sum >>= BATCH;
+        sum += (int64_t)u * pair[0].limb[i];
+        sum += (int64_t)v * pair[1].limb[i];
+        sum += (int64_t)m * p->limb[i];
+        r->limb[i - 1] = (int32_t)(sum & LIMB_MASK);
     }
-    pair[0].limb[LIMBS - 1] = (int32_t)next_x;
-    pair[1].limb[LIMBS - 1] = (int32_t)next_y;
+    r->limb[LIMBS - 1] = (int32_t)(sum >> BATCH);
 }
 
 static ct_mask is_negative(const integer *a)
@@ -124,14 +114,15 @@ OWN_FRAME static void lift_and_negate(integer *a, const integer *p, ct_mask nega
     int32_t sum = 0;
 
     for (size_t i = 0; i < LIMBS; i++, sum >>= BATCH) {
-        sum += (int32_t)negate_if(negate, (uint32_t)a->limb[i] + ((uint32_t)p->limb[i] & lift));
+        const uint32_t lifted = (uint32_t)a->limb[i] + ((uint32_t)p->limb[i] & lift);
+
+        sum += (int32_t)((lifted ^ negate) - negate);
         a->limb[i] = i + 1 < LIMBS ? (int32_t)((uint32_t)sum & LIMB_MASK) : sum;
     }
 }
 
 void fp_inv(fp *r, const fp *a)
 {
-    static const int32_t none[2] = {0, 0};
     integer p;
     integer fg[2];
     integer de[2] = {0};
@@ -146,12 +137,15 @@ void fp_inv(fp *r, const fp *a)
 
     for (long done = 0; done < DIVSTEPS; done += BATCH) {
         matrix t;
+        integer first;
 
         delta = divsteps(&t, delta, (uint32_t)fg[0].limb[0], (uint32_t)fg[1].limb[0]);
-        const int32_t multiple[2] = {multiple_of_p(de, t.u, t.v), multiple_of_p(de, t.q, t.r)};
-
-        transform(fg, &t, none, &p);
-        transform(de, &t, multiple, &p);
+        combine(&first, fg, t.u, t.v, 0, &p);
+        combine(&fg[1], fg, t.q, t.r, 0, &p);
+        fg[0] = first;
+        combine(&first, de, t.u, t.v, multiple_of_p(de, t.u, t.v), &p);
+        combine(&de[1], de, t.q, t.r, multiple_of_p(de, t.q, t.r), &p);
+        de[0] = first;
     }
     lift_and_negate(&de[0], &p, is_negative(&fg[0]));
     lift_and_negate(&de[0], &p, 0);

@@ -1,4 +1,4 @@
-/* What the C files of a back end share. The protocol never includes this. */
+/* What the C files of a back end share. Nothing else includes this. */
 #ifndef SIKE_FP_WORDS_H
 #define SIKE_FP_WORDS_H
 

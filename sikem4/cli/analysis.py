@@ -2,15 +2,14 @@
 
 import argparse
 import os
-from collections.abc import Sequence
 from contextlib import closing
 
 from sikem4.cli import options
+from sikem4.cli.tables import add_table_format, print_tables
 from sikem4.errors import UserError
 from sikem4.harness import BuildOptions, Implementation, select_implementations
-from sikem4.report.table import Table, as_markdown, as_text, one_line
+from sikem4.report.table import one_line
 
-_FORMATS = {"text": as_text, "md": as_markdown}
 _PUBLIC_DATA_HINT = "If a place works on public data only, leave its function out with --public FUNCTION."
 
 
@@ -25,7 +24,7 @@ def add_commands(subparsers: options.Subparsers) -> None:
     for parser in (profile, stack):
         options.add_one_implementation(parser)
         options.add_build_options(parser)
-        parser.add_argument("--format", choices=list(_FORMATS), default="text")
+        add_table_format(parser)
 
     check = subparsers.add_parser("check-ct", help="look for branches and addresses that depend on secrets")
     check.add_argument("schemes", nargs="+", metavar="SCHEME[/IMPL]", help="such as sikep434/m4")
@@ -51,16 +50,12 @@ def _at_least_two(text: str) -> int:
     return count
 
 
-def _print(tables: Sequence[Table], args: argparse.Namespace) -> None:
-    print("\n".join(map(_FORMATS[args.format], tables)), end="")
-
-
 def _profile(args: argparse.Namespace) -> int:
     from sikem4.analysis.kem import Kem
     from sikem4.analysis.tables import profile_tables
 
     implementation = options.one_implementation(args)
-    _print(profile_tables(Kem(implementation, options.build_options(args)), implementation.label, args.top), args)
+    print_tables(profile_tables(Kem(implementation, options.build_options(args)), implementation.label, args.top), args)
     return 0
 
 
@@ -70,7 +65,7 @@ def _stack(args: argparse.Namespace) -> int:
 
     implementation = options.one_implementation(args)
     table, is_bounded = stack_table(Kem(implementation, options.build_options(args)), implementation.label)
-    _print([table], args)
+    print_tables([table], args)
     return 0 if is_bounded else 1
 
 

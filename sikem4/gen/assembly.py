@@ -44,9 +44,13 @@ def stored_plans() -> dict[str, Plan]:
     return {key: Plan.parse(text) for key, text in json.loads(PLANS.read_text()).items()}
 
 
+def stored_plan(parameters: ParameterSet, implementation: Implementation, name: str) -> Plan:
+    return stored_plans()[plan_key(parameters, implementation, name)]
+
+
 def routines(parameters: ParameterSet, implementation: Implementation) -> dict[str, Routine]:
     return {
-        name: kernel.routine(stored_plans()[plan_key(parameters, implementation, name)], implementation.fpu)
+        name: kernel.routine(stored_plan(parameters, implementation, name), implementation.fpu)
         for name, kernel in kernels(parameters, implementation).items()
     }
 

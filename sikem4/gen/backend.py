@@ -1,21 +1,22 @@
 """A field's sizes and constants, as core/fp.h and core/fp_words.h expect them."""
 
 from sikem4.gen import c_text
-from sikem4.model.field import Field
+from sikem4.model.field import WORD_BITS, Field
 
 _GENERATOR = "gen/backend.py"
 
 
-def backend_header(field: Field, prime: str, limit: int, factor_parts: int) -> str:
-    values = {
+def backend_header(field: Field, prime: str, limit: int, factor_parts: int | None = None) -> str:
+    values: dict[str, int | str] = {
         "FP_BITS": field.p.bit_length(),
         "FP_BYTES": field.byte_length,
         "FP_WORDS": field.words,
         "FP_ZERO_WORDS": f"{field.zero_words} /* low words of p + 1 */",
         "FP_LIMIT": f"{limit} /* modular results are below FP_LIMIT * p */",
-        "FP2_FACTOR_PARTS": f"{factor_parts} /* elements of GF(p) in a prepared factor */",
     }
-    about = f"The field of p = {prime}, where R/p is {field.headroom} or more."
+    if factor_parts:
+        values["FP2_FACTOR_PARTS"] = f"{factor_parts} /* elements of GF(p) in a prepared factor */"
+    about = f"The field of p = {prime}, with R = 2^{WORD_BITS * field.words} >= {field.headroom}p."
     return c_text.header(_GENERATOR, "SIKE_BACKEND_H", about, c_text.defines(values))
 
 

@@ -17,7 +17,7 @@ class Strategies(NamedTuple):
 
 def api_header(parameters: ParameterSet, summary: str) -> str:
     name = parameters.name.replace("sike", "SIKE")
-    values = {
+    values: dict[str, int | str] = {
         "CRYPTO_ALGNAME": f'"{name}"',
         "CRYPTO_SECRETKEYBYTES": parameters.secret_key_bytes,
         "CRYPTO_PUBLICKEYBYTES": parameters.public_key_bytes,

@@ -11,7 +11,7 @@ from sikem4.gen.m4 import numbers, plans
 from sikem4.gen.m4.columns import Block, Columns
 from sikem4.gen.m4.contracts import Contract, Operand
 from sikem4.gen.m4.emit import OutOfRegistersError, compile_code
-from sikem4.gen.m4.ir import Code, Value
+from sikem4.gen.m4.ir import Claim, Code, Form, Value
 from sikem4.gen.m4.numbers import Destination, Number
 from sikem4.gen.m4.plans import Method, Plan, Shape, Space
 from sikem4.model.field import WORD, word_count
@@ -92,6 +92,7 @@ class Builder:
             into.admit(bound)
             columns.on_finished = into.put
         self._multiply(columns, factors)
+        self.code.claims.append(Claim(Form.SUM, name, columns.size, columns.words.__getitem__))
         return Number(name, bound, columns.words.__getitem__)
 
     def montgomery(
@@ -127,6 +128,7 @@ class Builder:
         if addend:
             columns.add(addend)
         self._multiply(columns, factors)
+        self.code.claims.append(Claim(Form.MONTGOMERY, name, columns.size, columns.words.__getitem__))
 
         def finish() -> None:
             for block in blocks:
@@ -161,7 +163,7 @@ class Builder:
     def _blocks(self, a: Number, b: Number) -> list[Block]:
         self.varied |= {"product", "front"}
         if a is b:
-            return plans.square_blocks(self.plan.product, a, numbers.add(self.code, f"2{a.name}", a, a))
+            return plans.square_blocks(self.plan.product, a, numbers.add(self.code, f"2{a.name}", a, a, Form.DOUBLE))
         return plans.product_blocks(self.plan.product, a, b)
 
 
@@ -177,14 +179,14 @@ class Kernel:
     build: Callable[..., None]
     method: str = ""  # how it works, if the formula does not say
 
-    def _built(self, plan: Plan, fpu: bool) -> Builder:
+    def built(self, plan: Plan, fpu: bool) -> Builder:
         builder = Builder(self.contract, plan, fpu)
         self.build(builder, *builder.results, *builder.operands)
         return builder
 
     def routine(self, plan: Plan, fpu: bool) -> Routine:
         """Return the kernel's instructions under `plan`, with a comment that is computed from them."""
-        builder = self._built(plan, fpu)
+        builder = self.built(plan, fpu)
         body = compile_code(builder.code, self.contract.name, plan.horizon)
         routine = Routine(self.contract.name, (), body.lines, body.data)
         comment = [*self.contract.comment(), *self.method.splitlines()]
@@ -203,7 +205,7 @@ class Kernel:
                 return math.inf
             return routine.cycles + routine.code_bytes / WORD
 
-        return plans.search(space, cost, sorted(self._built(Plan(), space.fpu).varied))
+        return plans.search(space, cost, sorted(self.built(Plan(), space.fpu).varied))
 
 
 _TILINGS = ("product", "reduction")

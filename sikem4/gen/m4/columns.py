@@ -63,7 +63,7 @@ def _span(number: Number, indices: range) -> str:
 class Front:
     """How a block begins. Its first columns have more products than words to add, and UMAAL wants two addends."""
 
-    umull_columns: int = 3  # in so many, UMULL leaves a lone word for a later product
+    umull_columns: int = 4  # in so many, UMULL leaves a lone word for a later product
     zeros_first: bool = True  # leave each column's oldest word for last, so that the zeros are all needed at once
 
 

@@ -39,7 +39,7 @@ class Contract:
     """`value` maps the operands' parts to those of the results, modulo p unless `exact`.
 
     It uses only +, - and *, so that it applies to polynomials as well as to integers. Where the operands must
-    also stand in a relation, `clamp` lowers them until they do.
+    also stand in a relation, `given` maps them to what the caller keeps from being negative.
     """
 
     name: str
@@ -49,7 +49,7 @@ class Contract:
     operands: Sequence[Operand]
     value: Callable[..., Sequence[Any]]
     exact: bool = False
-    clamp: Callable[..., Sequence[int]] = lambda *parts: parts
+    given: Callable[..., Sequence[Any]] = lambda *parts: ()
 
     @property
     def arguments(self) -> list[Operand]:

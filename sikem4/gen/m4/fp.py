@@ -63,11 +63,11 @@ def offset_difference(t: Types, name: str, element: Callable[[str, int], Operand
     def value(*parts: int) -> list[int]:
         return [x - y + parts[-1] * p for x, y in zip(parts[:count], parts[count:-1], strict=True)]
 
-    def clamp(*parts: int) -> list[int]:
-        return [*parts[:count], *(min(y, parts[-1] * p) for y in parts[count:-1]), parts[-1]]
+    def given(*parts: int) -> list[int]:
+        return [parts[-1] * p - y for y in parts[count:-1]]
 
     formula, operands = "r = a - b + kp, for b <= kp", [a, b, t.word("k", t.lazy)]
-    return Kernel(Contract(name, formula, t.field, [r], operands, value, exact=True, clamp=clamp), build)
+    return Kernel(Contract(name, formula, t.field, [r], operands, value, exact=True, given=given), build)
 
 
 def fp_add_lazy(t: Types) -> Kernel:
@@ -92,7 +92,7 @@ def fp_mul(t: Types) -> Kernel:
 
     operands = [t.any_words("a"), t.any_words("b")]
     contract = _montgomery(t, "fp_mul", "r = ab/R mod p, for ab < Rp", operands, lambda a, b: a * b)
-    return Kernel(replace(contract, clamp=lambda a, b: [a, min(b, (bound - 1) // max(a, 1))]), build)
+    return Kernel(replace(contract, given=lambda a, b: [bound - 1 - a * b]), build)
 
 
 def fp_sqr(t: Types) -> Kernel:

@@ -1,6 +1,6 @@
 """Straight-line code on single-assignment words, before registers are chosen."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
@@ -50,6 +50,23 @@ class Op:
         return self.inputs[:2] if self.mnemonic == "umaal" else ()
 
 
+class Form(Enum):
+    SUM = auto()  # of earlier numbers and their products, which fits its words
+    DOUBLE = auto()  # the same, but a square takes its words apart again
+    DIFFERENCE = auto()  # that may be negative; the word after its last is the borrow
+    MONTGOMERY = auto()  # a sum whose low half is also the quotient
+
+
+@dataclass(frozen=True)
+class Claim:
+    """Tells `proof` that some words form a number."""
+
+    form: Form
+    name: str
+    size: int
+    word: Callable[[int], Value]
+
+
 @dataclass
 class Code:
     """A routine under construction."""
@@ -58,6 +75,7 @@ class Code:
     arguments: list[Value] = field(default_factory=list)
     ops: list[Op] = field(default_factory=list)
     table: list[int] = field(default_factory=list)
+    claims: list[Claim] = field(default_factory=list)
     heading: str = ""  # the comment above whatever is emitted next
     _constants: dict[int, Value] = field(default_factory=dict)
 
@@ -104,7 +122,8 @@ class Code:
         result = Value(name), Value(name)
         note = f"{x.name} * {y.name}"
         if addends:
-            self.emit("umaal", result, [*addends, Value("", constant=0)][:2] + [x, y], note=note)
+            first, second, *_ = *addends, Value("", constant=0)
+            self.emit("umaal", result, [first, second, x, y], note=note)
         else:
             self.emit("umull", result, [x, y], note=note)
         return result

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 
-from sikem4.gen.m4.ir import Code, Value
+from sikem4.gen.m4.ir import Claim, Code, Form, Value
 from sikem4.model.field import WORD, to_words, word_count
 
 
@@ -104,12 +104,17 @@ def on_demand(name: str, bound: int, words: Iterator[Value]) -> Number:
     return Number(name, bound, word)
 
 
+def claimed(code: Code, number: Number, form: Form = Form.SUM) -> Number:
+    code.claims.append(Claim(form, number.name, len(number), number.word))
+    return number
+
+
 def computed(number: Number) -> Number:
     """`number`, with all its words computed now."""
     return Number(number.name, number.bound, [number.word(i) for i in range(len(number))].__getitem__)
 
 
-def add(code: Code, name: str, a: Number, b: Number) -> Number:
+def add(code: Code, name: str, a: Number, b: Number, form: Form = Form.SUM) -> Number:
     """a + b, on the carry flag."""
     bound = a.bound + b.bound - 1
 
@@ -120,7 +125,7 @@ def add(code: Code, name: str, a: Number, b: Number) -> Number:
             word, carry = code.add(f"{name}[{i}]", x, x if b is a else b.word_or_zero(code, i), carry)
             yield word
 
-    return on_demand(name, bound, words())
+    return claimed(code, on_demand(name, bound, words()), form)
 
 
 def add_multiple(code: Code, name: str, a: Number, factor: Value, b: Number, bound: int) -> Number:
@@ -137,7 +142,7 @@ def add_multiple(code: Code, name: str, a: Number, factor: Value, b: Number, bou
             carry = [high]
             yield word
 
-    return on_demand(name, bound, words())
+    return claimed(code, on_demand(name, bound, words()))
 
 
 def add_beside(code: Code, name: str, a: Number, b: Number, times: int = 1) -> Number:
@@ -165,7 +170,7 @@ def subtract_from(code: Code, name: str, minuend: int, minuend_name: str, b: Num
     if b.bound - 1 > minuend:
         raise OverflowError(f"{name} can be negative")
     a = constant(code, minuend_name, minuend)
-    return replace(wrapping_subtract(code, name, a, b, len(a)), bound=minuend + 1)
+    return claimed(code, replace(wrapping_subtract(code, name, a, b, len(a)), bound=minuend + 1))
 
 
 def multiple_covering(p: int, number: Number) -> int:
@@ -184,7 +189,7 @@ def subtract_lazily(code: Code, name: str, a: Number, b: Number, p: int) -> Numb
 def subtract_modulo(code: Code, name: str, a: Number, b: Number, modulus: Number) -> Number:
     """a - b, plus the constant `modulus` if that is negative. Needs -modulus <= a - b < modulus."""
     size = max(len(a), len(b))
-    difference = wrapping_subtract(code, name, a, b, size)
+    difference = claimed(code, wrapping_subtract(code, name, a, b, size), Form.DIFFERENCE)
     return add_multiple(code, name, difference, difference.word(size), modulus, modulus.bound - 1)
 
 

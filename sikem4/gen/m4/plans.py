@@ -1,7 +1,7 @@
 """The ways to tile a product and its reduction into blocks, and the search among them."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from itertools import accumulate, pairwise
 from typing import Any
@@ -46,7 +46,8 @@ class Tiling:
         return [indices[start:stop] for start, stop in pairwise([0, *accumulate(widths)])]
 
     def __str__(self) -> str:
-        return self.how.value + (f", up to {self.width} words a row" if self.how is not Method.COLUMNS else "")
+        name: str = self.how.value
+        return name if self.how is Method.COLUMNS else f"{name}, up to {self.width} words a row"
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ class Plan:
     product: Tiling = Tiling(Shape.STRIPS, 5)
     reduction: Tiling = Tiling(Method.ROWS, 5)
     constants_in_fpu: bool = False
-    front: Front = Front()
+    front: Front = field(default_factory=Front)
     horizon: int = 24
 
     def __str__(self) -> str:
@@ -106,6 +107,17 @@ def reduction_blocks(tiling: Tiling, quotient: Number, p_plus_1: Number, zero_wo
     return [Block(p_plus_1, rows, quotient, digit) for digit in digits for rows in tiling.split(upper)]
 
 
+_USUAL_WINNERS = (
+    Tiling(Shape.STRIPS, 5, Narrow.FIRST),
+    Tiling(Shape.CORNERS, 5),
+    Tiling(Shape.FPU_STRIPS, 6, Narrow.EVEN),
+    Tiling(Method.ROWS, 5, Narrow.FIRST),
+    Tiling(Method.ROWS, 6, Narrow.EVEN),
+    Tiling(Method.LARGE_RADIX, 5, Narrow.EVEN),
+    Tiling(Method.COLUMNS, 1),
+)
+
+
 @dataclass(frozen=True)
 class Space:
     """The plans that an implementation may use."""
@@ -113,6 +125,7 @@ class Space:
     fpu: bool
     shapes: Sequence[Shape] = tuple(Shape)
     methods: Sequence[Method] = tuple(Method)
+    quick: bool = False  # try only the few plans that usually win
 
     def products(self) -> Iterator[Tiling]:
         for shape in self.shapes:
@@ -127,10 +140,14 @@ class Space:
 
     def choices(self) -> Mapping[str, Sequence[Any]]:
         """The values to try for each field of a plan, in the order of the search."""
-        return {
+        choices: dict[str, Sequence[Any]] = {
             "constants_in_fpu": (True, False) if self.fpu else (False,),
-            "reduction": list(self.reductions()),
-            "product": list(self.products()),
+            "reduction": [tiling for tiling in self.reductions() if not self.quick or tiling in _USUAL_WINNERS],
+            "product": [tiling for tiling in self.products() if not self.quick or tiling in _USUAL_WINNERS],
+        }
+        if self.quick:
+            return choices
+        return choices | {
             "front": [Front(columns, early) for columns in (0, 2, 3, 4, 6) for early in (True, False)],
             "horizon": (12, 24, 48, 96),
         }
@@ -149,5 +166,5 @@ def search(space: Space, cost: Callable[[Plan], float], varied: Sequence[str]) -
         for name, values in choices.items():
             if name in varied:
                 best = min([best, *(replace(best, **{name: value}) for value in values)], key=cost)
-        if best == start:
+        if best == start or space.quick:
             return best

@@ -1,0 +1,245 @@
+"""A proof, for every input, that a kernel's instructions lose no carry and meet its contract.
+
+Each instruction is an equation between words, such as low + 2^32 high = xy + a + b. For each number that the kernel
+claims to form, the equations of its words must add up to a polynomial in earlier numbers, with nothing left over but
+carries out of the top word. Interval arithmetic on that polynomial then shows that those carries are zero.
+
+Claims only say where to look, and the generator's own bounds are not used. The proof covers the instructions before
+registers are assigned; running the assembled routine covers the rest.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate, product
+
+import sympy
+
+from sikem4.gen.m4.contracts import Contract
+from sikem4.gen.m4.ir import Claim, Code, Form, Value
+from sikem4.model.field import WORD, word_count
+
+Atom = tuple[sympy.Symbol, int] | Value  # a word of a known number, or a carry or high word
+Terms = Counter[tuple[Atom, ...]]
+
+
+class ProofError(Exception):
+    """The kernel may overflow, or computes something else than its contract says."""
+
+
+@dataclass(frozen=True)
+class _Fact:
+    """A number lies in [low, high] and equals `value`, a polynomial in the operands, at least modulo p."""
+
+    value: sympy.Expr
+    low: int
+    high: int
+
+
+def prove(contract: Contract, code: Code) -> None:
+    """Raise ProofError unless `code` meets `contract` for all operands."""
+    proof = _Proof(contract, code)
+    for claim in code.claims:
+        proof.check(claim)
+    proof.check_results()
+
+
+class _Proof:
+    def __init__(self, contract: Contract, code: Code) -> None:
+        self.contract, self.code = contract, code
+        self.maker = {value: op for op in code.ops for value in op.outputs}
+        self.facts: dict[sympy.Symbol, _Fact] = {}
+        self.sizes: dict[sympy.Symbol, int] = {}
+        self.known: dict[Value, Atom | int] = {}
+        self.cases: dict[sympy.Symbol, list[dict[sympy.Symbol, _Fact]]] = {}  # for each borrow
+        self.exact = True  # until a step holds only modulo p
+        self.operands: list[sympy.Symbol] = []
+        self._read_operands()
+        self.given = [sympy.expand(inequality) for inequality in contract.given(*self.operands)]
+
+    def _read_operands(self) -> None:
+        memory: dict[Value, Sequence[Atom | int]] = {}
+        pointers = self.code.arguments[len(self.contract.results) :]
+        for operand, pointer in zip(self.contract.operands, pointers, strict=True):
+            atoms: list[Atom | int] = []
+            for part in operand.parts:
+                size = word_count(part.bound)
+                self.operands.append(symbol := self._new_number(part.name, size))
+                self.facts[symbol] = _Fact(symbol, 0, part.bound - 1)
+                atoms += [(symbol, index) if index < size else 0 for index in range(part.words)]
+            memory[pointer] = atoms
+            if operand.by_value:
+                self.known[pointer] = atoms[0]
+        for op in self.code.ops:
+            if op.mnemonic == "address":
+                memory[op.outputs[0]] = self.code.table
+            elif op.mnemonic == "addw":
+                memory[op.outputs[0]] = memory[op.inputs[0]][(op.immediate or 0) // 4 :]
+            elif op.mnemonic in ("load", "vldm"):
+                self.known.update(zip(op.outputs, memory[op.inputs[0]][op.immediate or 0 :], strict=False))
+
+    def _new_number(self, name: str, size: int) -> sympy.Symbol:
+        symbol = sympy.Dummy(name)
+        self.sizes[symbol] = size
+        return symbol
+
+    def _register(self, name: str, words: Sequence[Value], fact: _Fact) -> sympy.Symbol:
+        symbol = self._new_number(name, len(words))
+        self.facts[symbol] = fact
+        self.known.update({word: (symbol, index) for index, word in enumerate(words)})
+        return symbol
+
+    # From instructions to a polynomial in words
+
+    def _expand(self, value: Value, weight: int, terms: Terms, quotient: dict[Value, Atom]) -> None:
+        """Add weight * value to `terms`."""
+        atom = value.constant if value.constant is not None else self.known.get(value)
+        op = self.maker.get(value)
+        if isinstance(atom, int):
+            terms[()] += weight * atom
+        elif atom or not op or value is not op.outputs[0]:
+            terms[(atom or value,)] += weight
+        elif op.mnemonic in ("umull", "umaal"):
+            x, y = (self._as_factor(factor, quotient) for factor in op.inputs[-2:])
+            for (left, a), (right, b) in product(x.items(), y.items()):
+                terms[_monomial(*left, *right)] += weight * a * b
+            for addend in op.inputs[:-2]:
+                self._expand(addend, weight, terms, quotient)
+            self._expand(op.outputs[1], -weight * WORD, terms, quotient)
+        elif op.mnemonic in ("add", "adc", "sub", "sbc"):  # a subtraction's flag stands for the borrow
+            sign = 1 if op.mnemonic.startswith("a") else -1
+            if op.mnemonic.endswith("c") and self.maker[op.inputs[-1]].mnemonic[0] != op.mnemonic[0]:
+                raise ProofError(f"{value.name} mixes a carry with a borrow")
+            terms[()] += sign * weight * (op.immediate or 0)
+            for index, term in enumerate(op.inputs):
+                self._expand(term, weight * (sign if index else 1), terms, quotient)
+            self._expand(op.outputs[1], -sign * weight * WORD, terms, quotient)
+        else:
+            for term, sign in self._bit_operation(value):
+                self._expand(term, sign * weight, terms, quotient)
+
+    def _bit_operation(self, value: Value) -> list[tuple[Value, int]]:
+        op = self.maker[value]
+        source = self.maker[op.inputs[0]]
+        if op.immediate == 1 and (op.mnemonic, source.mnemonic) == ("and", "save_carry"):
+            return [(source.inputs[0], 1)]
+        if op.immediate == 1 and (op.mnemonic, source.mnemonic) == ("bic", "adc"):
+            x, y, carry = source.inputs
+            if x is y:  # x + x is even, so the lowest bit is the carry
+                return [(op.inputs[0], 1), (carry, -1)]
+        raise ProofError(f"no rule for {op.mnemonic} of {source.mnemonic}")
+
+    def _as_factor(self, value: Value, quotient: dict[Value, Atom]) -> Terms:
+        terms: Terms = Counter()
+        if value in quotient:
+            terms[(quotient[value],)] = 1
+        else:
+            self._expand(value, 1, terms, quotient)
+        return terms
+
+    # From words to numbers
+
+    def _sum(self, name: str, words: Sequence[Value], quotient: dict[Value, Atom]) -> tuple[sympy.Expr, Terms]:
+        """Return the polynomial in known numbers that `words` equal, and the terms beyond the top word."""
+        terms: Terms = Counter()
+        for index, word in enumerate(words):
+            self._expand(word, WORD**index, terms, quotient)
+        polynomial = sympy.Integer(0)
+        for atoms, coefficient in list(terms.items()):
+            symbols = [atom[0] for atom in atoms if isinstance(atom, tuple) and atom[1] == 0]
+            if coefficient and len(symbols) == len(atoms):
+                polynomial += coefficient * math.prod(symbols)
+                for indices in product(*(range(self.sizes[symbol]) for symbol in symbols)):
+                    terms[_monomial(*zip(symbols, indices, strict=True))] -= coefficient * WORD ** sum(indices)
+        if any(coefficient % WORD ** len(words) for coefficient in terms.values()):
+            raise ProofError(f"{name} loses a word or a carry")
+        return polynomial, Counter({atoms: coefficient for atoms, coefficient in terms.items() if coefficient})
+
+    def _fact(self, polynomial: sympy.Expr, facts: dict[sympy.Symbol, _Fact]) -> _Fact:
+        def extremes(expression: sympy.Expr) -> Iterator[list[int]]:
+            for term in sympy.Add.make_args(expression):
+                ends = ({s: getattr(facts[s], end) for s in term.free_symbols} for end in ("low", "high"))
+                yield sorted(int(term.xreplace(end)) for end in ends)  # no number is negative
+
+        low = max(sum(term[0] for term in extremes(polynomial - slack)) for slack in [0, *self.given])
+        high = min(sum(term[1] for term in extremes(polynomial + slack)) for slack in [0, *self.given])
+        return _Fact(sympy.expand(polynomial.xreplace({s: facts[s].value for s in polynomial.free_symbols})), low, high)
+
+    def _in_words(self, name: str, polynomial: sympy.Expr, size: int) -> _Fact:
+        """What `size` words hold, given that they equal `polynomial` modulo their range."""
+        borrows = [self.cases[symbol] for symbol in polynomial.free_symbols if symbol in self.cases]
+        outcomes = []
+        for case in borrows[0] if borrows else [{}]:
+            fact = self._fact(polynomial, self.facts | case)
+            wrap = fact.low // WORD**size * WORD**size if borrows else 0  # a borrow's correction undoes the wrap
+            if fact.low < wrap or fact.high - wrap >= WORD**size:
+                raise ProofError(f"{name} can overflow")
+            outcomes.append(_Fact(fact.value - wrap, fact.low - wrap, fact.high - wrap))
+        if not all(self._congruent(outcome.value, outcomes[0].value) for outcome in outcomes):
+            raise ProofError(f"{name} depends on a borrow")
+        self.exact &= not borrows
+        return _Fact(outcomes[0].value, min(fact.low for fact in outcomes), max(fact.high for fact in outcomes))
+
+    def _congruent(self, a: sympy.Expr, b: sympy.Expr) -> bool:
+        return all(c % self.contract.field.p == 0 for c in sympy.expand(a - b).as_coefficients_dict().values())
+
+    # The claims
+
+    def check(self, claim: Claim) -> None:
+        words = [claim.word(index) for index in range(claim.size)]
+        if claim.form is Form.MONTGOMERY:
+            self._check_montgomery(claim.name, words)
+        elif claim.form is Form.DIFFERENCE:
+            self._check_difference(claim.name, words, claim.word(claim.size))
+        else:
+            polynomial, beyond = self._sum(claim.name, words, {})
+            fact = self._in_words(claim.name, polynomial, len(words))
+            if claim.form is Form.SUM:
+                self._register(claim.name, words, fact)
+            elif len(beyond) == 1 and isinstance(carry := next(iter(beyond))[0], Value):
+                self.known[carry] = 0
+
+    def _check_montgomery(self, name: str, words: Sequence[Value]) -> None:
+        """The low half q is a factor as well. Any q will do for the bound, and it drops out modulo p."""
+        field = self.contract.field
+        q = self._new_number("q", field.words)
+        self.facts[q] = _Fact(q, 0, field.radix - 1)
+        polynomial, _ = self._sum(name, words, {word: (q, i) for i, word in enumerate(words[: field.words])})
+        self._in_words(name, polynomial, len(words))
+        shifted = self._fact(polynomial - q, self.facts)
+        self._register(name, words[field.words :], _Fact(field.unscale(shifted.value), 0, shifted.high // field.radix))
+        self.exact = False
+
+    def _check_difference(self, name: str, words: Sequence[Value], borrow: Value) -> None:
+        polynomial, beyond = self._sum(name, words, {})
+        top = WORD ** len(words)
+        self._expand(borrow, -top, beyond, {})
+        if any(beyond.values()):
+            raise ProofError(f"{name} has another borrow than it claims")
+        signed = self._fact(polynomial, self.facts)
+        symbol, flag = (self._register(name, part, _Fact(sympy.nan, 0, top - 1)) for part in (words, [borrow]))
+        self.cases[flag] = [
+            {symbol: _Fact(signed.value + bit * top, low, high), flag: _Fact(sympy.Integer(bit), bit, bit)}
+            for bit in (0, 1)
+            if (low := max(signed.low + bit * top, 0)) <= (high := min(signed.high + bit * top, top - 1))
+        ]
+
+    def check_results(self) -> None:
+        contract = self.contract
+        stored = {(op.inputs[1], op.immediate): op.inputs[0] for op in self.code.ops if op.mnemonic == "store"}
+        wanted = iter(contract.value(*self.operands))
+        for result, pointer in zip(contract.results, self.code.arguments, strict=False):
+            for part, end in zip(result.parts, accumulate(part.words for part in result.parts), strict=True):
+                words = [stored[pointer, index] for index in range(end - part.words, end)]
+                fact, value = self._in_words(part.name, self._sum(part.name, words, {})[0], part.words), next(wanted)
+                if fact.high >= part.bound:
+                    raise ProofError(f"{part.name} can exceed its bound")
+                equal = self.exact and sympy.expand(fact.value - value) == 0
+                if not (equal if contract.exact else self._congruent(fact.value, value)):
+                    raise ProofError(f"{part.name} is not what the contract says")
+
+
+def _monomial(*atoms: Atom) -> tuple[Atom, ...]:
+    """The product of `atoms`, the same in any order."""
+    return tuple(sorted(atoms, key=lambda atom: (id(atom[0]), atom[1]) if isinstance(atom, tuple) else (id(atom), 0)))

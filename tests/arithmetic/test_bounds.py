@@ -1,0 +1,105 @@
+"""The proof of the kernels and the bounds check of the C formulas, each with faults that it must catch."""
+
+import shutil
+from dataclasses import replace
+
+import pytest
+
+from sikem4.analysis.bounds import check_formulas
+from sikem4.catalog import IMPLEMENTATIONS
+from sikem4.errors import UserError
+from sikem4.gen.assembly import kernel
+from sikem4.gen.m4.contracts import Types
+from sikem4.gen.m4.ir import Place, Value
+from sikem4.gen.m4.plans import Plan
+from sikem4.gen.m4.proof import ProofError, prove
+from sikem4.harness import find_implementation
+from sikem4.model.field import Field
+from sikem4.model.parameters import SETS
+
+SMALL = Types(Field(3**45 * 2**100 - 1))  # as roomy as SIKE's primes; the proof never needs a prime
+
+
+def built(name):
+    chosen = kernel(SMALL, name)
+    return chosen.contract, chosen.built(Plan(), fpu=True).code
+
+
+@pytest.mark.parametrize("name", ["fp_add", "fp_sub", "fp_sqr", "fp2_sum_diff", "fp2_mul"])
+def test_the_proof_notices_any_one_lost_addend_or_carry(name):
+    contract, code = built(name)
+    prove(contract, code)
+    faults = 0
+    for op in code.ops[:: 3 if name == "fp2_mul" else 1]:
+        original = op.mnemonic, op.inputs
+        if op.mnemonic in ("adc", "sbc"):
+            assert op.inputs[-1].place is Place.CARRY
+            op.mnemonic, op.inputs = {"adc": "add", "sbc": "sub"}[op.mnemonic], op.inputs[:-1]
+        elif op.mnemonic == "umaal" and op.inputs[1].constant is None:
+            op.inputs = (op.inputs[0], Value("", constant=0), *op.inputs[2:])
+        else:
+            continue
+        with pytest.raises(ProofError):
+            prove(contract, code)
+        op.mnemonic, op.inputs = original
+        faults += 1
+    assert faults >= 10
+
+
+def with_bound(operands, bound):
+    return [replace(it, parts=[replace(part, bound=bound) for part in it.parts]) for it in operands]
+
+
+def test_the_proof_notices_operands_that_are_too_large():
+    contract, code = built("fp2_add_lazy")
+    with pytest.raises(ProofError, match="can overflow"):
+        prove(replace(contract, operands=with_bound(contract.operands, SMALL.field.radix)), code)
+
+
+def test_the_proof_notices_a_difference_that_can_be_negative():
+    contract, code = built("fp_sub_lazy")
+    with pytest.raises(ProofError, match="can overflow"):
+        prove(replace(contract, given=lambda *parts: ()), code)
+
+
+def test_the_proof_notices_a_result_above_its_bound():
+    contract, code = built("fp_mul")
+    with pytest.raises(ProofError, match="exceed its bound"):
+        prove(replace(contract, results=with_bound(contract.results, SMALL.field.p)), code)
+
+
+def test_the_proof_notices_another_formula():
+    contract, code = built("fp2_sqr")
+    with pytest.raises(ProofError, match="not what the contract says"):
+        prove(replace(contract, value=lambda re, im: contract.value(re, -im)), code)
+
+
+def test_the_generator_refuses_a_bound_that_it_cannot_keep():
+    with pytest.raises(OverflowError, match="can exceed its bound"):
+        kernel(Types(Field(2**127 - 1)), "fp_add_lazy").built(Plan(), fpu=False)
+
+
+def folder(scheme, name):
+    return find_implementation(f"{scheme}/{name}").folder
+
+
+@pytest.mark.parametrize(
+    ("scheme", "name"),
+    [
+        pytest.param(scheme, name, marks=() if (scheme, name) == ("sikep434", "m4fspeed") else pytest.mark.full)
+        for scheme in SETS
+        for name in IMPLEMENTATIONS
+    ],
+)
+def test_formulas_keep_their_bounds(sikem4, scheme, name):
+    done = sikem4("check-bounds", f"{scheme}/{name}")
+    assert done.returncode == 0, done.stderr
+    assert f"{scheme}/{name}: {len(IMPLEMENTATIONS[name].kernels)} kernels proved; every formula" in done.stdout
+
+
+def test_too_small_an_offset_in_the_comb_is_caught(tmp_path):
+    copy = shutil.copytree(folder("sikep434", "m4fspeed"), tmp_path / "sikep434" / "m4fspeed")
+    source = (copy / "edwards.c").read_text()
+    (copy / "edwards.c").write_text(source.replace("fp_sub_lazy(&g, &g, &c, 2)", "fp_sub_lazy(&g, &g, &c, 1)"))
+    with pytest.raises(UserError, match=r"breaks a bound.*fp_sub_lazy"):
+        check_formulas(copy, folder("sikep434", "ref"))

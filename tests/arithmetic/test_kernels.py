@@ -1,0 +1,90 @@
+"""Every committed kernel against its contract, on the emulator and by proof."""
+
+import re
+from dataclasses import replace
+
+import pytest
+
+from sikem4.analysis.bounds import prove_kernel
+from sikem4.analysis.kernels import ContractError, check_kernel
+from sikem4.catalog import IMPLEMENTATIONS, M4, M4FSPEED
+from sikem4.emu import EmulationError, Routines, link
+from sikem4.gen import assembly
+from sikem4.gen.asm import source_file
+from sikem4.harness import BuildOptions, build, find_implementation
+from sikem4.model.parameters import SETS
+
+P434 = SETS["sikep434"]
+IN_ASSEMBLY = [(scheme, name) for scheme in SETS for name, each in IMPLEMENTATIONS.items() if each.kernels]
+
+
+@pytest.mark.parametrize("samples", [10, pytest.param(300, marks=pytest.mark.full)])
+@pytest.mark.parametrize(("scheme", "name"), IN_ASSEMBLY)
+def test_kernels_meet_their_contracts_at_the_cost_that_they_state(scheme, name, samples):
+    implementation = find_implementation(f"{scheme}/{name}")
+    routines = Routines(build(implementation, BuildOptions(), ["routines"]).elf("routines"), strict=True)
+    text = "".join(path.read_text() for path in implementation.folder.glob("*.S"))
+    stated = re.findall(r"(\d+) modelled cycles\. Stack: (\d+) bytes\.\n.*\n +\.global (\w+)", text)
+    measured = {
+        key: check_kernel(routines, kernel.contract, samples)
+        for key, kernel in assembly.kernels(SETS[scheme], IMPLEMENTATIONS[name]).items()
+    }
+    assert {key: (it.cycles, it.stack) for key, it in measured.items()} == {
+        key: (int(cycles), int(stack)) for cycles, stack, key in stated
+    }
+
+
+@pytest.mark.parametrize(("scheme", "name"), IN_ASSEMBLY)
+def test_kernels_are_proved(scheme, name):
+    parameters, implementation = SETS[scheme], IMPLEMENTATIONS[name]
+    kernels = assembly.kernels(parameters, implementation)
+    for key, kernel in kernels.items():
+        prove_kernel(kernel, assembly.stored_plan(parameters, implementation, key), implementation.fpu)
+    assert list(kernels) == implementation.kernels
+
+
+@pytest.mark.parametrize("scheme", SETS)
+def test_m4_assembles_without_an_fpu(scheme, tmp_path):
+    sources = sorted(find_implementation(f"{scheme}/m4").folder.glob("*.S"))
+    assert not any(".fpu" in path.read_text() for path in sources)
+    elf = link(sources, tmp_path / "m4.elf", ["-mfloat-abi=soft", "-mfpu=auto", "-mcpu=cortex-m4+nofp"])
+    assert {function.name for function in Routines(elf).program.functions} >= set(M4.kernels)
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "complaint"),
+    [
+        ("fp2_mul", r"adcs(?=.* // im\[2\d\])", "adds", "is wrong"),
+        ("fp_add_lazy", r"adcs(?=.* // r\[9\])", "adds", "is wrong"),
+        ("fp_sub", r"and +(\w+), \w+, #1", r"mov \1, #0", "is wrong|exceeds its bound"),
+        ("fp_add_lazy", r"(str\S* +\w+, \[\w+, #4\*)13(.*)", r"\g<0>\n    \g<1>14\2", "wrote outside"),
+        ("fp_add_lazy", r"adcs.*// r\[5\]", "\\g<0>\n    bcs 1f\n    nop\n1:", "decide a branch"),
+        ("fp2_sqr", r"    subw +sp", r"    vmov s20, r0\n\g<0>", "did not preserve s20"),
+    ],
+)
+def test_a_planted_fault_is_caught(tmp_path, name, old, new, complaint):
+    kernel = assembly.kernels(P434, M4FSPEED)[name]
+    routine = kernel.routine(assembly.stored_plan(P434, M4FSPEED, name), fpu=True)
+    text, count = re.subn(old, new, source_file("a test", [routine], fpu=True), count=1)
+    assert count == 1
+    (tmp_path / "kernel.S").write_text(text)
+    with pytest.raises((ContractError, EmulationError), match=complaint):
+        check_kernel(Routines(link([tmp_path / "kernel.S"], tmp_path / "kernel.elf")), kernel.contract)
+
+
+def test_an_overlap_that_the_kernel_does_not_allow_is_caught(tmp_path):
+    kernel = assembly.kernels(P434, M4)["wide_mul"]
+    routine = kernel.routine(assembly.stored_plan(P434, M4, "wide_mul"), fpu=False)
+    (tmp_path / "kernel.S").write_text(source_file("a test", [routine]))
+    promising_too_much = replace(kernel.contract, results=[replace(kernel.contract.results[0], kind="fp")])
+    with pytest.raises(ContractError, match="is wrong"):
+        check_kernel(Routines(link([tmp_path / "kernel.S"], tmp_path / "kernel.elf")), promising_too_much)
+
+
+def test_the_command_shows_the_papers_figures_beside_ours(sikem4):
+    done = sikem4("kernels", "sikep434/m4")
+    assert done.returncode == 0
+    assert re.search(r"modelled cycles(?s:.*)\nfp_mul +\d{3}\n\(Seo et al., on hardware\) +1,011\n", done.stdout)
+    refused = sikem4("kernels", "sikep434/ref")
+    assert refused.returncode == 1
+    assert "no kernels" in refused.stderr
