@@ -1,0 +1,93 @@
+/* Square roots, for p = 3 modulo 4. */
+#include "field.h"
+#include "fp_words.h"
+
+#define WINDOW 3
+
+static uint32_t bit_of_p_plus_1(size_t index)
+{
+    return (fp_modulus_plus_1.word[index / 32] >> (index % 32)) & 1U;
+}
+
+/* r = a^((p + 1)/4), by sliding windows. The exponent is public, and its low end is all squarings. */
+static void candidate_root(fp *r, const fp *a)
+{
+    fp odd_power[1 << (WINDOW - 1)];
+
+    odd_power[0] = *a;
+    fp_sqr(r, a);
+    for (size_t i = 1; i < sizeof odd_power / sizeof *odd_power; i++) {
+        fp_mul(&odd_power[i], &odd_power[i - 1], r);
+    }
+
+    *r = fp_one;
+    for (size_t left = FP_BITS + (FP_BITS % 32 != 0); left > 2;) { /* p + 1 may have one bit more than p */
+        size_t width = bit_of_p_plus_1(left - 1) ? WINDOW : 1;
+        uint32_t window = 0;
+
+        while (width > 1 && !bit_of_p_plus_1(left - width)) {
+            width--;
+        }
+        for (; width > 0; width--) {
+            fp_sqr(r, r);
+            window = 2 * window + bit_of_p_plus_1(--left);
+        }
+        if (window != 0) {
+            fp_mul(r, r, &odd_power[window / 2]);
+        }
+    }
+}
+
+uint32_t fp_sqrt(fp *r, const fp *a)
+{
+    const fp wanted = *a;
+    fp square;
+
+    candidate_root(r, &wanted);
+    fp_sqr(&square, r);
+    return fp_equal(&square, &wanted);
+}
+
+uint32_t fp_is_square(const fp *a)
+{
+    fp root;
+
+    return fp_sqrt(&root, a);
+}
+
+static void norm(fp *r, const fp2 *a)
+{
+    fp square;
+
+    fp_sqr(r, &a->re);
+    fp_sqr(&square, &a->im);
+    fp_add(r, r, &square);
+}
+
+uint32_t fp2_is_square(const fp2 *a)
+{
+    fp n;
+
+    norm(&n, a);
+    return fp_is_square(&n);
+}
+
+/* With t = (re + sqrt(norm))/2, x^2 = +-t and y = im/2x, the root is x + yi for the plus sign and y + xi for the minus. */
+uint32_t fp2_sqrt(fp2 *r, const fp2 *a)
+{
+    fp t;
+
+    norm(&t, a);
+    const ct_mask is_square = fp_sqrt(&t, &t);
+
+    fp_add(&t, &t, &a->re);
+    fp_half(&t, &t);
+    fp_cmov(&t, &a->re, fp_is_zero(&a->im)); /* where the norm's root may have been -re */
+    const ct_mask plus = fp_sqrt(&r->re, &t);
+
+    fp_add(&t, &r->re, &r->re);
+    fp_inv(&t, &t);
+    fp_mul(&r->im, &a->im, &t);
+    fp_cswap(&r->re, &r->im, ~plus);
+    return is_square;
+}

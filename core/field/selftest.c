@@ -1,0 +1,127 @@
+/* Checks every function of field.h against results from Python's integers.
+ * Compile it with the sources of either folder, and that folder on the include path.
+ * In firmware, define SELFTEST_WITHOUT_MAIN and call field_selftest(). */
+#include <string.h>
+
+#include "field.h"
+
+typedef uint8_t encoded[FP2_BYTES];
+
+typedef struct {
+    encoded a, b, sum, difference, negative, half, product, square, inverse;
+} results;
+
+typedef struct {
+    results pairs;     /* of GF(p), side by side */
+    results extension; /* of GF(p^2), for the same bytes */
+    uint32_t re_is_canonical, re_is_square, is_square, is_zero;
+} vector;
+
+#include "selftest_vectors.h"
+
+/* Returns 0, or the line of the first check that failed. */
+int field_selftest(void);
+
+static void expect(int *failed, int line, int holds)
+{
+    if (!holds && *failed == 0) {
+        *failed = line;
+    }
+}
+
+static int encodes_as(const fp2 *a, const encoded wanted)
+{
+    encoded bytes;
+
+    fp2_to_bytes(bytes, a);
+    return memcmp(bytes, wanted, sizeof bytes) == 0;
+}
+
+#define EXPECT(condition) expect(failed, __LINE__, condition)
+
+/* Each runs in place on a copy of a, in GF(p) on both halves and then in GF(p^2). */
+#define EXPECT_UNARY(in_fp, in_fp2, result)                                                                            \
+    r = a, in_fp(&r.re, &r.re), in_fp(&r.im, &r.im), EXPECT(encodes_as(&r, v->pairs.result));                          \
+    r = a, in_fp2(&r, &r), EXPECT(encodes_as(&r, v->extension.result))
+#define EXPECT_BINARY(in_fp, in_fp2, result)                                                                           \
+    r = a, in_fp(&r.re, &r.re, &b.re), in_fp(&r.im, &r.im, &b.im), EXPECT(encodes_as(&r, v->pairs.result));            \
+    r = b, in_fp2(&r, &a, &r), EXPECT(encodes_as(&r, v->extension.result))
+
+static void check_arithmetic(int *failed, const vector *v)
+{
+    fp2 a;
+    fp2 b;
+    fp2 r;
+
+    fp2_from_bytes(&a, v->pairs.a);
+    fp2_from_bytes(&b, v->pairs.b);
+    EXPECT(encodes_as(&a, v->extension.a));
+    EXPECT_BINARY(fp_add, fp2_add, sum);
+    EXPECT_BINARY(fp_sub, fp2_sub, difference);
+    EXPECT_BINARY(fp_mul, fp2_mul, product);
+    EXPECT_UNARY(fp_neg, fp2_neg, negative);
+    EXPECT_UNARY(fp_half, fp2_half, half);
+    EXPECT_UNARY(fp_sqr, fp2_sqr, square);
+    EXPECT_UNARY(fp_inv, fp2_inv, inverse);
+
+    fp2_scale(&r, &a, &b.re);
+    fp_mul(&r.im, &a.im, &b.im);
+    EXPECT(encodes_as(&r, v->pairs.product));
+
+    fp2_cmov(&r, &a, ~0U);
+    fp2_cmov(&r, &b, 0);
+    fp2_cswap(&r, &b, 0);
+    fp2_cswap(&r, &b, ~0U);
+    EXPECT(encodes_as(&b, v->extension.a) && encodes_as(&r, v->extension.b));
+}
+
+static void check_predicates_and_roots(int *failed, const vector *v)
+{
+    fp2 a;
+    fp2 r;
+
+    fp2_from_bytes(&a, v->pairs.a);
+    EXPECT(fp_is_canonical(v->pairs.a) == v->re_is_canonical);
+    EXPECT(fp2_is_zero(&a) == v->is_zero);
+    fp2_neg(&r, &a);
+    EXPECT(fp2_equal(&r, &a) == v->is_zero);
+    EXPECT(fp_is_square(&a.re) == v->re_is_square);
+    EXPECT(fp2_is_square(&a) == v->is_square);
+
+    r = a;
+    EXPECT(fp_sqrt(&r.re, &r.re) == v->re_is_square);
+    fp_sqr(&r.re, &r.re);
+    EXPECT(fp_equal(&r.re, &a.re) == v->re_is_square);
+
+    r = a;
+    EXPECT(fp2_sqrt(&r, &r) == v->is_square);
+    fp2_sqr(&r, &r);
+    EXPECT(fp2_equal(&r, &a) == v->is_square);
+}
+
+int field_selftest(void)
+{
+    int failed = 0;
+
+    for (size_t i = 0; i < sizeof vectors / sizeof *vectors; i++) {
+        check_arithmetic(&failed, &vectors[i]);
+        check_predicates_and_roots(&failed, &vectors[i]);
+    }
+    return failed;
+}
+
+#ifndef SELFTEST_WITHOUT_MAIN
+#include <stdio.h>
+
+int main(void)
+{
+    const int line = field_selftest();
+
+    if (line != 0) {
+        printf("FAILED: the check at line %d of %s\n", line, __FILE__);
+        return 1;
+    }
+    puts("passed");
+    return 0;
+}
+#endif

@@ -1,0 +1,66 @@
+"""The kernels for any prime 2^x*m - 1: the same that SIKE uses, with the bounds that this prime has room for."""
+
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
+from itertools import repeat
+
+from sikem4.gen.assembly import kernel
+from sikem4.gen.m4.builder import Kernel
+from sikem4.gen.m4.contracts import Types
+from sikem4.gen.m4.plans import Method, Plan, Space
+from sikem4.model.field import WORD, Field, to_words
+
+FILES = {"fp_add.S": ("fp_add", "fp_sub"), "fp_mul.S": ("fp_mul", "fp_sqr"), "fp2_mul.S": ("fp2_mul", "fp2_sqr")}
+_THOROUGH_UP_TO = 1600  # operations: a full search of a larger kernel would take minutes
+
+
+def limit(field: Field) -> int:
+    """Elements stay below 2p if R has room for the product of two such, which spares every final subtraction."""
+    return 2 if field.headroom >= 4 else 1
+
+
+def kernels(field: Field) -> dict[str, Kernel]:
+    types = Types(field, limit(field), limit(field), limit(field))
+    return {name: kernel(types, name) for names in FILES.values() for name in names}
+
+
+def _best_plan(field: Field, name: str, space: Space) -> Plan:
+    chosen = kernels(field)[name]
+    is_large = len(chosen.built(Plan(), space.fpu).code.ops) > _THOROUGH_UP_TO
+    return chosen.best_plan(replace(space, quick=space.quick or is_large))
+
+
+def best_plans(field: Field, space: Space) -> dict[str, Plan]:
+    names = list(kernels(field))
+    with ProcessPoolExecutor() as pool:
+        plans = list(pool.map(_best_plan, repeat(field), reversed(names), repeat(space)))  # the slowest first
+    return dict(zip(names, reversed(plans), strict=True))
+
+
+def product_cycles(field: Field, space: Space) -> int:
+    """Return the modelled cycles of the fastest `fp_mul` in `space`."""
+    return kernels(field)["fp_mul"].routine(_best_plan(field, "fp_mul", space), space.fpu).cycles
+
+
+def price(p: int) -> dict[str, int]:
+    """Return the modelled cycles of the products modulo `p`, from a quick search."""
+    field = Field(p)
+    plan = _best_plan(field, "fp_mul", Space(fpu=True, quick=True))
+    return {name: kernels(field)[name].routine(plan, fpu=True).cycles for name in ("fp_mul", "fp_sqr", "fp2_mul")}
+
+
+def _without_zero_words(field: Field) -> Field:
+    """A modulus of the same size whose m has no zero word. Cycles do not depend on its being prime."""
+    words = to_words(field.p + 1, field.words)
+    filler = 0x9E3779B9  # like most words, no instruction's immediate
+    return Field(field.p + sum(filler * WORD**i for i in range(field.zero_words, field.words) if not words[i]))
+
+
+def reduction_costs(field: Field, space: Space) -> dict[Method, tuple[int, int | None]]:
+    """For each method, the cycles of `fp_mul`, and those without the zero words of m if it has any."""
+    dense = _without_zero_words(field)
+    spaces = {method: replace(space, methods=[method]) for method in Method}
+    return {
+        method: (product_cycles(field, only), product_cycles(dense, only) if dense != field else None)
+        for method, only in spaces.items()
+    }

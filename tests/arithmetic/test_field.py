@@ -1,0 +1,183 @@
+"""`sikem4 field`: the command verifies what it generates, so most tests only choose the prime."""
+
+import subprocess
+from dataclasses import replace
+from random import Random
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sympy import isprime
+
+from sikem4.analysis.bounds import prove_kernel
+from sikem4.analysis.field import verify
+from sikem4.analysis.kernels import ContractError, check_kernel
+from sikem4.emu import Routines, link
+from sikem4.gen import any_prime
+from sikem4.gen.asm import source_file
+from sikem4.gen.field_folders import field_files
+from sikem4.gen.m4.emit import OutOfRegistersError
+from sikem4.gen.m4.plans import Method, Plan, Space
+from sikem4.harness import sources
+from sikem4.model.field import Field, to_words
+from sikem4.model.prime import parse_field
+
+# Bos and Friedberger's two moduli with a zero word.
+ZERO_WORD = (
+    "2^384*3^154*5^5*7^22*11^6*17^3*29^3*37^2*43-1",
+    "2^480*3^192*5^17*7^9*11^4*13^10*17^5*19*31^2*43*47^3-1",
+)
+NAMED = ("5*2^248-1", "65*2^376-1", "27*2^500-1", "2^127-1", "2^521-1", *ZERO_WORD)
+
+
+def random_prime(bits, x, top_bits=""):
+    """A seeded prime 2^x*m - 1 of `bits` bits, which begin with a one and then `top_bits`."""
+    random, head = Random(f"{bits} {x}"), int("1" + top_bits, 2)
+    free = bits - x - head.bit_length()
+    while not isprime(p := ((head << free | random.getrandbits(free) | 1) << x) - 1):
+        pass
+    return hex(p)
+
+
+# Word-aligned sizes up to p next to R, each headroom at which another sum stops being lazy, and the ends of the range.
+QUICK_SHAPES = [(128, 96, "1" * 16), (159, 100), (190, 97, "1" * 20), (189, 128), (161, 96), (256, 224)]
+FULL_SHAPES = [(1024, 96, "1" * 40), (1024, 992), (1023, 500), (512, 255), (383, 200), (318, 160), (252, 130)]
+FULL_SHAPES += [(bits, Random(bits).randrange(96, bits - 20)) for bits in Random(6).sample(range(127, 1025), 6)]
+
+
+def generated(field, fpu=True, prefix=""):
+    kernels = any_prime.kernels(field)
+    routines = {name: kernel.routine(Plan(), fpu) for name, kernel in kernels.items()}
+    return field_files(sources() / "core", field, routines, prefix), kernels
+
+
+@pytest.mark.parametrize(
+    "shape", [*QUICK_SHAPES, *(pytest.param(shape, marks=pytest.mark.full) for shape in FULL_SHAPES)], ids=str
+)
+def test_random_primes(shape):
+    files, kernels = generated(parse_field(random_prime(*shape)), fpu=shape[0] % 2 == 0)
+    for kernel in kernels.values():
+        prove_kernel(kernel, Plan(), fpu=True)
+    assert set(verify(files, kernels, "")) > set(kernels)
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("prime", NAMED)
+def test_named_primes(sikem4, prime):
+    done = sikem4("field", prime, "--quick")
+    assert done.returncode == 0, done.stderr
+    assert "fp2_sqrt" in done.stdout
+
+
+plans = st.builds(Plan, **{name: st.sampled_from(values) for name, values in Space(fpu=True).choices().items()})
+
+
+@settings(max_examples=40)
+@given(
+    plans,
+    st.sampled_from(["fp_mul", "fp_sqr", "fp2_mul", "fp2_sqr"]),
+    st.lists(st.sampled_from([0, 1, 2**32 - 1, 0x9E3779B9]), max_size=4),
+    st.sampled_from([1, 5, 2**27 + 1, 2**30 - 1, 2**31, 2**32 - 1]),
+    st.integers(3, 7),
+)
+def test_every_plan_is_correct(tmp_path_factory, plan, name, middle, top, zero_words):
+    """The modulus need not be prime for this, so it can have any pattern of words."""
+    words = [0] * zero_words + [*middle, top]
+    modulus = sum(word << 32 * index for index, word in enumerate(words)) - 1
+    kernel = any_prime.kernels(Field(modulus if modulus.bit_length() > 32 * zero_words else 3 * modulus + 2))[name]
+    prove_kernel(kernel, plan, fpu=True)
+    try:
+        routine = kernel.routine(plan, fpu=True)
+    except OutOfRegistersError:
+        return
+    source = tmp_path_factory.mktemp("plan") / "kernel.S"
+    source.write_text(source_file("a test", [routine], fpu=True))
+    routines = Routines(link([source], source.with_suffix(".elf")), strict=True)
+    assert check_kernel(routines, kernel.contract, samples=5).cycles == routine.cycles
+
+
+@pytest.mark.parametrize("method", Method)
+@pytest.mark.parametrize("prime", ZERO_WORD)
+def test_the_reduction_skips_every_zero_word(prime, method):
+    field = parse_field(prime)
+    nonzero = sum(word != 0 for word in to_words(field.p + 1, field.words))
+    assert nonzero == field.words - field.zero_words - 1
+    plan = Plan(reduction=replace(Plan().reduction, how=method))
+    ops = any_prime.kernels(field)["fp_mul"].built(plan, fpu=True).code.ops
+    assert sum("(p+1)" in op.note for op in ops) == field.words * nonzero
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "complaint"),
+    [
+        ("portable/roots.c", "~plus", "plus", "portable/ fails the check"),
+        ("m4/fp_inv.c", "done < DIVSTEPS", "done < DIVSTEPS / 2", "m4/ fails the check"),
+        ("m4/fp_inv.c", "done < DIVSTEPS", "done < DIVSTEPS + (r->word[0] ? 30 : 0)", "decide a branch"),
+    ],
+)
+def test_verification_catches_a_planted_fault(file, old, new, complaint):
+    files, kernels = generated(parse_field("2^127-1"))
+    assert old in files[file]
+    with pytest.raises(ContractError, match=complaint):
+        verify(files | {file: files[file].replace(old, new)}, kernels, "")
+
+
+def compile_and_run(folder, *arguments):
+    flags = [
+        "-std=c99",
+        "-Wall",
+        "-Wextra",
+        "-Wshadow",
+        "-Werror",
+        "-fsanitize=address,undefined",
+        "-fno-sanitize-recover",
+    ]
+    subprocess.run(["cc", *flags, *arguments, "-o", "program"], cwd=folder, check=True)
+    return subprocess.run([folder / "program"], capture_output=True, text=True, check=False)
+
+
+def test_two_fields_live_in_one_folder_and_one_program(sikem4, tmp_path):
+    out = tmp_path / "my fields"
+    assert sikem4("field", "2^127-1", "-o", out, "--prefix", "m", "--quick", "--no-fpu").returncode == 0
+    done = sikem4("field", "5*2^248-1", "-o", out, "--prefix", "q", "--quick")
+    assert done.returncode == 0
+    assert "modelled cycles" in done.stdout
+    assert not any("vmov" in path.read_text() for path in out.glob("m4/m_*.S"))
+    assert not any(path.is_symlink() for path in out.rglob("*"))
+
+    (out / "both.c").write_text(
+        '#include "m_field.h"\n#include "q_field.h"\n'
+        "int m_field_selftest(void);\n"
+        "int q_field_selftest(void);\n"
+        "int main(void) { return m_field_selftest() || q_field_selftest() || M_FP_BYTES != 16 || Q_FP_BYTES != 32; }\n"
+    )
+    portable = ["-Iportable", *out.glob("portable/*.c")]
+    assert compile_and_run(out, "-DSELFTEST_WITHOUT_MAIN", *out.glob("*.c"), *portable).returncode == 0
+    assert compile_and_run(out, "q_selftest.c", *portable).stdout == "passed\n"
+
+
+def test_an_edited_file_is_replaced_only_by_force(sikem4, tmp_path):
+    (tmp_path / "m4").mkdir()
+    (tmp_path / "m4" / "field.h").write_text("mine")
+    refused = sikem4("field", "2^127-1", "-o", ".", "--quick")
+    assert refused.returncode == 1
+    assert "--force" in refused.stderr
+    assert [path.read_text() for path in tmp_path.rglob("*.[chS]")] == ["mine"]
+    assert sikem4("field", "2^127-1", "-o", ".", "--quick", "--force").returncode == 0
+    assert "fp2_mul" in (tmp_path / "m4" / "field.h").read_text()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "reason"),
+    [
+        (["7*2^248-1"], "composite"),
+        (["2^127-1", "--prefix", "a;b"], "not a letter"),
+        (["2^127-1", "-o", __file__], "not a folder"),
+    ],
+)
+def test_refusals_write_nothing(sikem4, tmp_path, arguments, reason):
+    done = sikem4("field", "-o", "out", *arguments)
+    assert done.returncode != 0
+    assert reason in done.stderr
+    assert "Traceback" not in done.stderr
+    assert not (tmp_path / "out").exists()
