@@ -42,11 +42,11 @@ def add_commands(subparsers: Subparsers) -> None:
     add("--smooth", type=positive_int, required=True, metavar="B", help="no prime factor of m is larger")
     add("-x", type=_span, default=(96, 1024), metavar="N[:M]", help="the power of two (default: any from 96)")
     add("--one-word", action="store_true", help="look for m below 2^32 instead of m with a zero word")
-    add("--factor", type=_product, default=1, metavar="F", help="only m that this divides, such as 3^154*5^5")
+    add("--factor", default="1", metavar="F", help="only m that this divides, such as 3^154*5^5")
     add("--time-limit", type=seconds, default=math.inf, metavar="SECONDS", help="stop after this long")
     add("--checkpoint", type=Path, metavar="FILE", help="default: primes-<a hash of the search>.json")
     add("-j", "--jobs", type=positive_int, help="default: one per core")
-    add("--show", type=positive_int, default=20, metavar="N", help="list the best N primes (default: 20)")
+    add("--show", type=positive_int, default=10, metavar="N", help="list the best N primes (default: 10)")
     add("--no-cycles", dest="cycles", action="store_false", help="do not generate and price their kernels")
     add("--format", choices=formats.FORMATS, default="text")
     parser.set_defaults(run=_primes)
@@ -59,35 +59,31 @@ def _span(text: str) -> tuple[int, int]:
     return int(found[1]), int(found[2] or found[1])
 
 
-def _product(text: str) -> int:
-    product = 1
-    for term in text.replace("**", "^").split("*"):
-        found = re.fullmatch(r"\s*([0-9]{1,310})\s*(?:\^\s*([0-9]{1,3})\s*)?", term)
-        if not found:
-            raise argparse.ArgumentTypeError(f"{text[:60]!r} is not a product of powers such as 3^154*5^5")
-        product *= int(found[1]) ** int(found[2] or 1)
-        if product.bit_length() > 1024:
-            raise argparse.ArgumentTypeError("the factor is longer than any prime of the search")
-    return product
-
-
 def _primes(args: argparse.Namespace) -> int:
+    from sikem4.model.prime import parse_integer
     from sikem4.primes import listing, search, state
     from sikem4.primes.space import Query
 
-    query = Query(args.bits[0], args.bits[1], args.x[0], args.x[1], args.smooth, args.factor, args.one_word)
+    query = Query(
+        args.bits[0], args.bits[1], args.x[0], args.x[1], args.smooth, parse_integer(args.factor), args.one_word
+    )
     path = args.checkpoint or Path(f"primes-{_digest(astuple(query))}.json")
+    jobs = min(args.jobs or _cores(), 4 * _cores())
     with _alone_with(path), _stop_requests() as stop:
         current = state.load(path, query) if path.exists() else state.State.start(query)
         state.save(current, path)
         monitor = _Monitor(current, path, args.time_limit, stop)
         try:
-            search.run(current, min(args.jobs or _cores(), 4 * _cores()), monitor.go_on)
+            search.run(current, jobs, monitor.go_on)
         finally:
             monitor.finish()
     notes = _notes(current, path, args.show)
     best = listing.ranked(current.primes)[: args.show]
-    sys.stdout.write(formats.render(listing.document(best, query, None, notes), args.format))
+    prices = {}
+    if best and args.cycles and not stop.is_set():
+        print(f"Generating kernels for {len(best)} of the primes; --no-cycles skips this.", file=sys.stderr)
+        prices = listing.prices(best, jobs)
+    sys.stdout.write(formats.render(listing.document(best, query, prices, notes), args.format))
     if args.format == "csv":
         print(*notes, sep="\n", file=sys.stderr)
     return INTERRUPTED if stop.is_set() else 0

@@ -1,13 +1,13 @@
 """The primes of a search as a table, the most promising first."""
 
-from collections.abc import Callable, Iterable, Mapping
+import multiprocessing
+from collections.abc import Iterable, Mapping, Sequence
 
+from sikem4.gen.any_prime import price
+from sikem4.primes.search import follow_parent
 from sikem4.primes.space import Prime, Query, words
 from sikem4.report.formats import Document
 from sikem4.report.table import Cell, Column, Table
-
-Price = Callable[[int], Mapping[str, int]]
-"""A prime's kernels, by name, and their modelled cycles."""
 
 
 def ranked(primes: Iterable[Prime]) -> list[Prime]:
@@ -21,12 +21,20 @@ def expression(prime: Prime, query: Query) -> str:
     return "*".join(f"{base}^{exponent}" if exponent > 1 else str(base) for base, exponent in powers.items()) + "-1"
 
 
-def document(primes: Iterable[Prime], query: Query, price: Price | None, notes: Iterable[str]) -> Document:
+def prices(primes: Sequence[Prime], jobs: int) -> dict[Prime, dict[str, int]]:
+    """The modelled cycles of each prime's kernels."""
+    with multiprocessing.Pool(min(jobs, len(primes)), initializer=follow_parent) as pool:
+        return dict(zip(primes, pool.map(price, [prime.value for prime in primes], chunksize=1), strict=True))
+
+
+def document(
+    primes: Iterable[Prime], query: Query, priced: Mapping[Prime, Mapping[str, int]], notes: Iterable[str]
+) -> Document:
     rows: list[dict[str, str | float | None]] = []
     cells: list[list[Cell]] = []
     cycles: Mapping[str, int] = {}
     for prime in primes:
-        cycles = price(prime.value) if price else {}
+        cycles = priced.get(prime, {})
         shape = {"bits": prime.bits, "x": prime.x, "headroom": prime.headroom, "reduction_words": prime.reduction_words}
         text = expression(prime, query)
         costs = {f"{kernel}_modelled_cycles": count for kernel, count in cycles.items()}
@@ -36,4 +44,5 @@ def document(primes: Iterable[Prime], query: Query, price: Price | None, notes: 
     columns += [*(Column(kernel, "cycles") for kernel in cycles), Column("Prime")]
     kind = "m of one word" if query.one_word else "a zero word in m"
     table = Table(f"Primes 2^x*m-1 with {kind}, and m {query.bound}-smooth", columns, cells)
-    return Document([table], rows, [*notes, *(["Cycles are modelled, from call to return."] if cycles else [])])
+    caveat = "Cycles are modelled, for kernels from a quick search; `sikem4 field` searches longer and may beat them."
+    return Document([table], rows, [*notes, caveat] if cycles else list(notes))

@@ -27,7 +27,7 @@ def run(state: State, jobs: int, go_on: Callable[[], bool]) -> None:
     budget = _ONE_WORD_BUDGET if query.one_word else _ZERO_WORD_BUDGET
     running: dict[Future[Step], Node] = {}
     try:
-        with ProcessPoolExecutor(jobs, initializer=_follow_parent) as pool:
+        with ProcessPoolExecutor(jobs, initializer=follow_parent) as pool:
             while True:
                 if go_on():
                     idle = (node for node in reversed(state.pending) if node not in running.values())
@@ -49,7 +49,7 @@ def _step(query: Query, basis: Basis, node: Node, budget: int) -> Step:
     return _walker(query, basis).step(node, budget)
 
 
-def _follow_parent() -> None:
+def follow_parent() -> None:
     """Leave the terminal's signals to the parent, which waits for the running steps, and never outlive it."""
 
     def exit_with_parent() -> None:

@@ -9,10 +9,9 @@ from itertools import groupby
 from sympy import isprime, primerange
 
 from sikem4.errors import UserError
+from sikem4.model.field import WORD_BITS, to_words, word_count
+from sikem4.model.prime import MAX_BITS, MIN_BITS, MIN_TWO_ADICITY
 
-WORD = 32
-MIN_BITS, MAX_BITS = 127, 1024
-MIN_X = 96
 MAX_BOUND = 65536
 TABLE_LIMIT = 1 << 64
 
@@ -35,12 +34,12 @@ class Prime:
     @property
     def headroom(self) -> int:
         """The spare bits of the top word."""
-        return -self.bits % WORD
+        return -self.bits % WORD_BITS
 
     @property
     def reduction_words(self) -> int:
         """The non-zero words of p + 1, by each of which a row of the reduction multiplies."""
-        return sum(map(bool, words(self.m << self.x % WORD)))
+        return sum(map(bool, words(self.m << self.x % WORD_BITS)))
 
 
 @dataclass(frozen=True)
@@ -74,8 +73,8 @@ class Query:
     def __post_init__(self) -> None:
         if not MIN_BITS <= self.min_bits <= self.max_bits <= MAX_BITS:
             raise UserError(f"the primes' size must rise within {MIN_BITS} to {MAX_BITS} bits")
-        if not MIN_X <= self.min_x <= self.max_x <= MAX_BITS:
-            raise UserError(f"x must rise within {MIN_X} to {MAX_BITS}")
+        if not MIN_TWO_ADICITY <= self.min_x <= self.max_x <= MAX_BITS:
+            raise UserError(f"x must rise within {MIN_TWO_ADICITY} to {MAX_BITS}")
         if not 3 <= self.bound <= MAX_BOUND:
             raise UserError(f"the smoothness bound must be from 3 to {MAX_BOUND}")
         if self.factor < 1 or math.prod(p**e for p, e in self.factorise(self.factor).items()) != self.factor:
@@ -102,12 +101,12 @@ class Query:
         """In the order of the search. No band of a search for zero words holds m of different word counts."""
         exponents = range(self.min_x, self.max_x + 1)
         if self.one_word:
-            bands = [Band(max(self.min_bits - 1 - x, -1), min(self.max_bits - x, WORD), [x]) for x in exponents]
+            bands = [Band(max(self.min_bits - 1 - x, -1), min(self.max_bits - x, WORD_BITS), [x]) for x in exponents]
         else:
             # Only with x a multiple of 32 is a zero word of m one of p + 1 too.
-            aligned = [x for x in exponents if x % WORD == 0]
-            sizes = [n for n in range(2 * WORD + 1, MAX_BITS) if any(self._fits(x + n) for x in aligned)]
-            runs = groupby(enumerate(sizes), lambda item: (item[1] - item[0], (item[1] - 1) // WORD))
+            aligned = [x for x in exponents if x % WORD_BITS == 0]
+            sizes = [n for n in range(2 * WORD_BITS + 1, MAX_BITS) if any(self._fits(x + n) for x in aligned)]
+            runs = groupby(enumerate(sizes), lambda item: (item[1] - item[0], (item[1] - 1) // WORD_BITS))
             bands = [Band(run[0][1] - 1, run[-1][1], aligned) for run in (list(run) for _, run in runs)]
         return [band for band in bands if band.low < band.high and self.factor <= 2**band.high]
 
@@ -161,7 +160,7 @@ class Basis:
 
 
 def words(number: int) -> list[int]:
-    return [number >> shift & (1 << WORD) - 1 for shift in range(0, number.bit_length(), WORD)]
+    return to_words(number, word_count(number + 1))
 
 
 @cache

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from sikem4.errors import UserError
-from sikem4.primes.space import MAX_BITS, TABLE_LIMIT, Basis, Node, Prime, Query
+from sikem4.model.prime import MAX_BITS
+from sikem4.primes.space import TABLE_LIMIT, Basis, Node, Prime, Query
 from sikem4.primes.walker import Step
 
 FORMAT_VERSION = 1

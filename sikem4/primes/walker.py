@@ -8,7 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sikem4 import native
-from sikem4.primes.space import MAX_BITS, WORD, Basis, Node, Prime, Query
+from sikem4.model.field import WORD_BITS
+from sikem4.model.prime import MAX_BITS
+from sikem4.primes.space import Basis, Node, Prime, Query
 
 _LIMBS = 16
 _BUCKETS = 64 << 6
@@ -73,7 +75,7 @@ class Walker:
         band, search = self._query.bands[node.band], self._search
         search.low, search.high = 2.0**band.low * (1 - _SLACK), 2.0**band.high * (1 + _SLACK)
         search.limbs = band.high // 64 + 1
-        search.tested_limbs = 0 if self._query.one_word else -(-band.high // WORD) // 2
+        search.tested_limbs = 0 if self._query.one_word else -(-band.high // WORD_BITS) // 2
         search.candidates = 0
         limbs = (c_uint64 * _LIMBS)(*(node.value >> 64 * i for i in range(_LIMBS)))
         self._stack[0] = _Node(limbs, node.value, node.next)

@@ -41,6 +41,13 @@ def test_lists_the_best_first(primes):
     }
 
 
+def test_lists_modelled_cycles(primes):
+    _, output = primes("--bits", "127", "--smooth", "3", "--one-word", "--format", "json", "--show", "1")
+    (mersenne,) = json.loads(output)["results"]
+    assert mersenne["prime"] == "2^127-1"
+    assert 4 * 4 < mersenne["fp_mul_modelled_cycles"] < mersenne["fp2_mul_modelled_cycles"] / 2
+
+
 def test_a_stopped_search_resumes_to_the_same_result(primes, tmp_path):
     wanted = ("--bits", "127:140", "--smooth", "7", "--one-word", "--no-cycles", "--checkpoint")
     assert "complete" in primes(*wanted, "whole.json")[1]
@@ -114,6 +121,7 @@ def test_an_unusable_checkpoint_is_refused_and_kept(primes, tmp_path, damage, me
         ("--bits 300 --smooth 2", "from 3"),
         ("--bits 300 --smooth 7 --factor 11", "no prime divisor above 7"),
         ("--bits 300 --smooth 7 --factor 2*3", "must be odd"),
+        ("--bits 300 --smooth 7 --factor three", "cannot read"),
         ("--bits 300 -x 100 --smooth 7", "multiple of 32"),
         ("--bits 300 -x 128 --smooth 7 --one-word", "below 2^32"),
         ("--bits 300 --smooth 7 --checkpoint missing/state.json", "cannot write"),
