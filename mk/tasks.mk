@@ -47,4 +47,4 @@ lint: setup-dev
 
 # Only what make and sikem4 put there: BUILD may be a folder that holds other things too.
 clean:
-	rm -rf $(if $(filter build,$(OUT)),build,$(foreach d,bin bin-host elf lib obj obj-host,$(OUT)/$d/crypto_kem_*) $(OUT)/obj/libcrypto_kem_*)
+	rm -rf $(if $(filter build,$(OUT)),build,$(foreach d,bin bin-host elf lib obj obj-host,$(OUT)/$d/crypto_kem_*) $(OUT)/obj/libcrypto_kem_* $(TIDY_FIELD))

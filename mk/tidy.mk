@@ -14,17 +14,17 @@ tidy_tests = $(wildcard tests/*/*.c tests/fixtures/kems/*/*/*.c)
 
 UNICORN_HEADERS = $(shell $(VENV)/python -c 'import os, unicorn; print(os.path.relpath(unicorn.__path__[0]))')/include
 
-.PHONY: tidy tidy-each
+.PHONY: tidy tidy-each tidy-field
 tidy:
 	@$(MAKE) --keep-going --output-sync --jobs=$$(nproc) tidy-each
 
 ifeq ($(MAKECMDGOALS),tidy-each)
 tidy-each: $(addprefix tidy/board/,$(tidy_core) $(tidy_firmware)) $(addprefix tidy/host/,$(tidy_host) $(tidy_tests))
-tidy-each: $(addprefix tidy/example/,$(tidy_examples))
+tidy-each: $(addprefix tidy/example/,$(tidy_examples)) $(addprefix tidy/field/,$(notdir $(wildcard core/field/*.c)))
 endif
 
-# -fno-caret-diagnostics only silences the count of warnings hidden in system headers.
-tidy = @echo "  TIDY    $*"; $(TIDY) $* -- $(WARNINGS) -Werror -fno-caret-diagnostics $1
+# $(call tidy,flags[,file]). -fno-caret-diagnostics only silences the count of warnings hidden in system headers.
+tidy = @echo "  TIDY    $*"; $(TIDY) --config-file=.clang-tidy $(or $2,$*) -- $(WARNINGS) -Werror -fno-caret-diagnostics $1
 
 tidy/board/%:
 	$(call tidy,$(TIDY_BOARD) $(BOARD_FLAGS) -I$(TIDY_KEM)/ref -DROUNDS=1 -DMUPQ_ITERATIONS=1 -DIMAGE_NAME='"name"')
@@ -36,3 +36,13 @@ tidy/host/%:
 tidy/example/%:
 	@$(ALONE) sh $(dir $*)build.sh $(OUT) >/dev/null
 	$(call tidy,$(TIDY_BOARD) -I$(OUT)/lib)
+
+# The templates of `sikem4 field` compile only as part of its output.
+TIDY_FIELD := $(OUT)/tidy-field
+
+tidy-field:
+	@rm -rf $(TIDY_FIELD)
+	@$(ALONE) $(VENV)/sikem4 field 2^127-1 --quick -o $(TIDY_FIELD) >/dev/null
+
+tidy/field/%: tidy-field
+	$(call tidy,-I$(TIDY_FIELD)/portable,$$(find $(TIDY_FIELD) -name $* | sort | tail -n 1))

@@ -19,6 +19,7 @@ class Kem:
     """One build of SIKE with the interface of `sikem4.model.kem`. `random` is all that randombytes hands out."""
 
     def __init__(self, label, options, target):
+        self.label = label
         self.sizes = SETS[label.partition("/")[0]]
         self.built = build(find_implementation(label), options, [target])
         assert self.built.warnings == ""
