@@ -48,7 +48,7 @@ void fp_half(fp *r, const fp *a);
 /* r = ab. Needs ab < Rp, so a, b < 16p will do. Gives r < 2p. */
 void fp_mul(fp *r, const fp *a, const fp *b);
 
-/* r = a^2. Needs a < 16p. Gives r < 2p. */
+/* r = a^2. Needs a < 16p. Gives r < 2p. Only fp2_real.c calls it, so a back end without that file may lack it. */
 void fp_sqr(fp *r, const fp *a);
 
 /* r = 1/a, and 0 for 0. Needs a < 2p. Gives r < 2p. */

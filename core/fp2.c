@@ -19,21 +19,12 @@ void fp2_half(fp2 *r, const fp2 *a)
     fp_half(&r->im, &a->im);
 }
 
-void fp2_scale(fp2 *r, const fp2 *a, const fp *factor)
-{
-    fp_mul(&r->re, &a->re, factor);
-    fp_mul(&r->im, &a->im, factor);
-}
-
 /* The conjugate, divided by the norm. */
 void fp2_inv(fp2 *r, const fp2 *a)
 {
     fp scale;
-    fp square;
 
-    fp_sqr(&scale, &a->re);
-    fp_sqr(&square, &a->im);
-    fp_add(&scale, &scale, &square);
+    fp2_norm(&scale, a);
     fp_inv(&scale, &scale);
     fp2_scale(r, a, &scale);
     fp_sub(&r->im, &fp_zero, &r->im);

@@ -23,9 +23,6 @@ void fp2_cswap(fp2 *a, fp2 *b, ct_mask mask);
 void fp2_from_bytes(fp2 *r, const uint8_t bytes[FP2_BYTES]); /* the real part first */
 void fp2_to_bytes(uint8_t bytes[FP2_BYTES], const fp2 *a);
 
-/* r = a * factor. Needs a, factor < 16p. Gives r < 2p. The factor must not lie in r. */
-void fp2_scale(fp2 *r, const fp2 *a, const fp *factor);
-
 /* Where the time goes. A back end may replace any of these with a kernel. */
 
 void fp2_add_lazy(fp2 *r, const fp2 *a, const fp2 *b);
@@ -37,6 +34,12 @@ void fp2_sum_diff(fp2 *sum, fp2 *diff, const fp2 *a, const fp2 *b);
 /* r = ab, r = a^2. Need a, b < 8p. Give r < 2p. */
 void fp2_mul(fp2 *r, const fp2 *a, const fp2 *b);
 void fp2_sqr(fp2 *r, const fp2 *a);
+
+/* r = a * factor. Needs a < 8p, and a factor < 16p that does not lie in r. Gives r < 2p. */
+void fp2_scale(fp2 *r, const fp2 *a, const fp *factor);
+
+/* r = re^2 + im^2. Needs a < 8p. Gives r < 2p. r may be a->re. */
+void fp2_norm(fp *r, const fp2 *a);
 
 /* An element that will multiply several others, in the form that the back end multiplies by fastest. */
 typedef union {

@@ -13,7 +13,7 @@ void fp_select(fp *r, const fp *table, size_t stride, size_t count, uint32_t ind
             const uint32_t wanted = ct_is_zero(index ^ (uint32_t)entry) & 1U;
 
             for (size_t i = 0; i < HALF; i++) {
-                chosen[i] += words[i] * wanted;
+                chosen[i] += words[i] * wanted; /* one instruction, where masking takes two */
             }
         }
         for (size_t i = 0; i < HALF; i++) {

@@ -14,9 +14,7 @@ void ratio_prepare(ratio *r, size_t uses)
         r->form = DENOMINATOR_REAL;
         fp_sub_lazy(&denominator->im, &fp_zero, &denominator->im, 6);
         fp2_mul(numerator, numerator, denominator);
-        fp_sqr(&denominator->re, &denominator->re);
-        fp_sqr(&denominator->im, &denominator->im);
-        fp_add_lazy(&denominator->re, &denominator->re, &denominator->im);
+        fp2_norm(&denominator->re, denominator);
     }
     fp2_prepare(&r->numerator, numerator);
 }

@@ -25,11 +25,26 @@ static void dual_from_kernel(ratio *dual, const point *kernel, size_t uses)
     ratio_prepare(dual, uses);
 }
 
+/* Piles up multiples of `top` until the strategy's next zero, and returns the new top.
+ * The kernel of the last step still lies above it. */
+static point *descend(point *top, const uint8_t *strategy, const ratio *step)
+{
+    ratio dual;
+
+    dual_from_kernel(&dual, top + 1, multiplications(strategy));
+    for (; *strategy != 0; strategy++, top++) {
+        for (size_t i = 0; i < *strategy; i++) {
+            map(top + 1, i == 0 ? top : top + 1, &dual);
+            map(top + 1, top + 1, step);
+        }
+    }
+    return top;
+}
+
 void walk3(point *pile, size_t riders, const uint8_t *strategy)
 {
     point *top = first_kernel(pile + riders, &strategy);
     ratio step;
-    ratio dual;
 
     for (; top > pile; strategy++) {
         const int last = top == pile + riders;
@@ -42,15 +57,10 @@ void walk3(point *pile, size_t riders, const uint8_t *strategy)
         if (last) {
             return;
         }
-        if (triplings > 0) {
-            dual_from_kernel(&dual, top, triplings);
-        }
-        for (top--; *strategy != 0; strategy++, top++) {
-            for (size_t i = 0; i < *strategy; i++) {
-                map(top + 1, i == 0 ? top : top + 1, &dual);
-                map(top + 1, top + 1, &step);
-            }
-        }
+        point *const below = top - 1;
+
+        top = triplings > 0 ? descend(below, strategy, &step) : below;
+        strategy += top - below;
     }
 }
 

@@ -37,7 +37,7 @@ SHARED_CORE = _files(
     ladder.h ladder.c column.h column.c walk.h walk3.c walk4.c sidh.h sidh.c kem.c"""
 )
 ODD_POWER_OF_TWO_CORE = _files("walk2.c")
-_WITHOUT_TABLES = _files("basis_ladder.c wide.h fp2_lazy.c fp2_mul.c fp2_factor.c")
+_WITHOUT_TABLES = _files("basis_ladder.c wide.h fp2_lazy.c fp2_mul.c fp2_real.c fp2_factor.c")
 _FP_SUMS = ("fp_add", "fp_sub", "fp_add_lazy", "fp_sub_lazy")
 
 REF = Implementation(
@@ -59,7 +59,8 @@ M4FSPEED = Implementation(
     _files("basis_comb.c comb.h recode.h recode.c edwards.h edwards.c fp_select.h fp_select.c"),
     {
         "fp_add.S": _FP_SUMS,
-        "fp_mul.S": ("fp_mul", "fp_sqr"),
+        "fp_mul.S": ("fp_mul",),
+        "fp2_real.S": ("fp2_scale", "fp2_norm"),
         "fp2_add.S": ("fp2_add_lazy", "fp2_sub_lazy", "fp2_sum_diff", "fp2_prepare"),
         "fp2_mul.S": ("fp2_mul",),
         "fp2_mul_factor.S": ("fp2_mul_factor",),
@@ -70,7 +71,7 @@ M4FSPEED = Implementation(
     combs={
         "sikep434": (CombShape(5, 1), CombShape(3, 1)),
         "sikep503": (CombShape(4, 1), CombShape(3, 1)),
-        "sikep610": (CombShape(4, 1), CombShape(3, 2)),
+        "sikep610": (CombShape(5, 2), CombShape(3, 2)),
         "sikep751": (CombShape(4, 2), CombShape(2, 2)),
     },
 )

@@ -70,6 +70,9 @@ void fp2_inv(fp2 *r, const fp2 *a);
 /* r = a * factor. The factor must not lie in r. */
 void fp2_scale(fp2 *r, const fp2 *a, const fp *factor);
 
+/* r = re^2 + im^2 */
+void fp2_norm(fp *r, const fp2 *a);
+
 /* r is one of the two roots, always the same for the same a. If there is none, it is some valid element. */
 uint32_t fp2_is_square(const fp2 *a);
 uint32_t fp2_sqrt(fp2 *r, const fp2 *a);

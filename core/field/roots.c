@@ -55,29 +55,20 @@ uint32_t fp_is_square(const fp *a)
     return fp_sqrt(&root, a);
 }
 
-static void norm(fp *r, const fp2 *a)
-{
-    fp square;
-
-    fp_sqr(r, &a->re);
-    fp_sqr(&square, &a->im);
-    fp_add(r, r, &square);
-}
-
 uint32_t fp2_is_square(const fp2 *a)
 {
     fp n;
 
-    norm(&n, a);
+    fp2_norm(&n, a);
     return fp_is_square(&n);
 }
 
-/* With t = (re + sqrt(norm))/2, x^2 = +-t and y = im/2x, the root is x + yi for the plus sign and y + xi for the minus. */
+/* With t = (re + sqrt(norm))/2, x^2 = +-t and y = im/2x, the root is x + yi for plus and y + xi for minus. */
 uint32_t fp2_sqrt(fp2 *r, const fp2 *a)
 {
     fp t;
 
-    norm(&t, a);
+    fp2_norm(&t, a);
     const ct_mask is_square = fp_sqrt(&t, &t);
 
     fp_add(&t, &t, &a->re);

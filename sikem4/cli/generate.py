@@ -12,7 +12,7 @@ def add_commands(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser
     parser = subparsers.add_parser("generate", help="write the generated files of a checkout, or check them")
     mode = parser.add_mutually_exclusive_group()
     mode.add_argument("--check", action="store_true", help="write nothing; fail if any file or link differs")
-    mode.add_argument("--search", action="store_true", help="first search every kernel's plan again (minutes)")
+    mode.add_argument("--search", action="store_true", help="search the plans of all kernels, not only of new ones")
     parser.set_defaults(run=_run)
 
 
@@ -21,8 +21,8 @@ def _run(args: argparse.Namespace) -> int:
 
     if not (_CHECKOUT / "core").is_dir():
         raise UserError("generate works on a checkout; run it from the .venv that `make setup` creates there")
-    if args.search:
-        tree.search_plans()
+    if not args.check:
+        tree.search_plans(again=args.search)
     files = tree.generate()
     if not args.check:
         print(f"{len(tree.write(_CHECKOUT, files))} of {len(files)} generated files changed")

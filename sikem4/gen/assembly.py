@@ -9,6 +9,7 @@ from functools import cache
 from pathlib import Path
 
 from sikem4.catalog import Implementation
+from sikem4.errors import UserError
 from sikem4.gen.asm import Routine, source_file
 from sikem4.gen.m4 import fp, fp2
 from sikem4.gen.m4.builder import Kernel
@@ -45,7 +46,9 @@ def stored_plans() -> dict[str, Plan]:
 
 
 def stored_plan(parameters: ParameterSet, implementation: Implementation, name: str) -> Plan:
-    return stored_plans()[plan_key(parameters, implementation, name)]
+    if (key := plan_key(parameters, implementation, name)) not in stored_plans():
+        raise UserError(f"{PLANS.name} has no plan for {key}; run `sikem4 generate`")
+    return stored_plans()[key]
 
 
 def routines(parameters: ParameterSet, implementation: Implementation) -> dict[str, Routine]:

@@ -10,7 +10,8 @@ from sikem4.gen.assembly import assembly_file
 from sikem4.model.field import Field
 from sikem4.model.prime import describe
 
-_SHARED = ("ct.h", "fp_words.h", "fp_words.c", "fp_inv.c", "fp2.c", "field/field.h", "field/compare.c", "field/roots.c")
+_SHARED = ("ct.h", "fp_words.h", "fp_words.c", "fp_inv.c", "fp2.c", "fp2_real.c")
+_SHARED_EXTRAS = ("field/field.h", "field/compare.c", "field/roots.c")
 _PORTABLE = ("wide.h", "fp_portable.c", "fp_sqr.c", "field/fp2_portable.c")
 _NAME = re.compile(r"\b(fp2?(_\w+)?|wide(_\w+)?|words_\w+|ct_\w+|field_selftest)\b(?!\.[chS]\b)")
 _MACRO = re.compile(r"\b(FP2?_\w+|OWN_FRAME)\b")
@@ -37,7 +38,7 @@ def field_files(core: Path, field: Field, routines: Mapping[str, Routine], prefi
     def copies(*names: str) -> dict[str, str]:
         return {Path(name).name: (core / name).read_text() for name in names}
 
-    shared = copies(*_SHARED) | {
+    shared = copies(*_SHARED, *_SHARED_EXTRAS) | {
         "backend.h": backend.backend_header(field, prime, limit),
         "backend.c": backend.backend_source(field, limit, portable=True),
     }

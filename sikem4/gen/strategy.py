@@ -17,11 +17,13 @@ _MADE_OF: Mapping[str, Mapping[str, int]] = {
     "fp2_sum_diff": {"fp2_add_lazy": 1, "fp2_sub_lazy": 1, "fp_add_lazy": 1},
     "fp2_mul": {"wide_mul": 1, "wide_mul_add_reduce": 2, "fp_sub_lazy": 2, "fp_add_lazy": 1},
     "fp2_sqr": {"fp_mul": 2, "fp_sub_lazy": 1, "fp_add_lazy": 2},
+    "fp2_scale": {"fp_mul": 2},
+    "fp2_norm": {"fp_sqr": 2, "fp_add": 1},
     "fp2_prepare": {},
     "fp2_mul_factor": {"fp2_mul": 1},
     "fp2_mul_sum": {"fp2_mul": 2, "fp2_add_lazy": 1},
 }
-_SCAN_CYCLES_A_WORD = 3
+_SCAN_CYCLES_A_WORD = 5
 
 
 @dataclass(frozen=True)
@@ -39,8 +41,8 @@ class Prices:
 
 def real_denominator_from(price: Prices) -> int:
     """Return the fewest uses for which core/ratio.c gains by scaling a denominator into GF(p)."""
-    scaling = price(fp2_mul=1, fp_sqr=2, fp_sub_lazy=1, fp_add_lazy=1) - price(fp2_prepare=1)
-    return scaling // (price(fp2_mul_factor=1) - price(fp_mul=2)) + 1
+    scaling = price(fp2_mul=1, fp2_norm=1, fp_sub_lazy=1) - price(fp2_prepare=1)
+    return scaling // (price(fp2_mul_factor=1) - price(fp2_scale=1)) + 1
 
 
 @dataclass(frozen=True)

@@ -29,15 +29,17 @@ def _search(set_name: str, implementation_name: str, name: str) -> str:
     return str(assembly.kernels(SETS[set_name], implementation)[name].best_plan(assembly.space(implementation)))
 
 
-def search_plans() -> None:
-    """Find the fastest plan of every kernel again, and store it."""
+def search_plans(*, again: bool) -> None:
+    """Find and store the fastest plan of each kernel that has none, or `again` of every kernel."""
     jobs = {
         assembly.plan_key(SETS[set_name], IMPLEMENTATIONS[name], kernel): (set_name, name, kernel)
         for set_name, name in _FOLDERS
         for kernel in IMPLEMENTATIONS[name].kernels
     }
+    known = {} if again else assembly.stored_plans()
     with ProcessPoolExecutor() as pool:
-        plans = dict(zip(jobs, pool.map(_search, *zip(*jobs.values(), strict=True)), strict=True))
+        searches = {key: pool.submit(_search, *job) for key, job in jobs.items() if key not in known}
+        plans = {key: searches[key].result() if key in searches else str(known[key]) for key in jobs}
     assembly.PLANS.write_text(json.dumps(plans, indent=0, sort_keys=True) + "\n")
     assembly.stored_plans.cache_clear()
 

@@ -16,6 +16,6 @@
 #define PEER_POINTS 12
 
 /* From this many uses on, it pays to scale a ratio (ratio.h). */
-#define REAL_DENOMINATOR_FROM 7
+#define REAL_DENOMINATOR_FROM 6
 
 #endif

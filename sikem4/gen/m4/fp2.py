@@ -172,3 +172,26 @@ def fp2_sqr(t: Types) -> Kernel:
     results, operands = [t.fp2("r", t.reduced)], [t.fp2("a", t.fp2_operand)]
     contract = Contract("fp2_sqr", "r = a^2/R in GF(p^2)", t.field, results, operands, value)
     return Kernel(contract, build, "re = (a.re + a.im)(a.re - a.im), im = (2 a.re) a.im.")
+
+
+def fp2_scale(t: Types) -> Kernel:
+    def build(k: Builder, r_re: Destination, r_im: Destination, a_re: Number, a_im: Number, b: Number) -> None:
+        for half, x in ((r_re, a_re), (r_im, a_im)):
+            k.montgomery(half, [(x, b)]).finish()
+
+    def value(re: int, im: int, b: int) -> list[int]:
+        return [t.field.unscale(re * b), t.field.unscale(im * b)]
+
+    results, operands = [t.fp2("r", t.reduced)], [t.fp2("a", t.fp2_operand), t.fp("b", t.lazy)]
+    return Kernel(Contract("fp2_scale", "r = ab/R, for b in GF(p)", t.field, results, operands, value), build)
+
+
+def fp2_norm(t: Types) -> Kernel:
+    def build(k: Builder, r: Destination, re: Number, im: Number) -> None:
+        k.montgomery(r, [(re, re), (im, im)]).finish()
+
+    def value(re: int, im: int) -> list[int]:
+        return [t.field.unscale(re * re + im * im)]
+
+    results, operands = [replace(t.fp("r", t.reduced), kind="fp2")], [t.fp2("a", t.fp2_operand)]
+    return Kernel(Contract("fp2_norm", "r = (a.re^2 + a.im^2)/R mod p", t.field, results, operands, value), build)

@@ -1,0 +1,19 @@
+/* Products that take or give an element of GF(p), for back ends that work in GF(p). */
+#include "fp2.h"
+
+void fp2_scale(fp2 *r, const fp2 *a, const fp *factor)
+{
+    FP_NEEDS(a->re.bound <= 8 && a->im.bound <= 8 && factor->bound <= 16);
+    fp_mul(&r->re, &a->re, factor);
+    fp_mul(&r->im, &a->im, factor);
+}
+
+void fp2_norm(fp *r, const fp2 *a)
+{
+    fp square;
+
+    FP_NEEDS(a->re.bound <= 8 && a->im.bound <= 8);
+    fp_sqr(&square, &a->im);
+    fp_sqr(r, &a->re);
+    fp_add(r, r, &square);
+}
