@@ -54,6 +54,9 @@ void fp_sqr(fp *r, const fp *a);
 /* r = 1/a, and 0 for 0. Needs a < 2p. Gives r < 2p. */
 void fp_inv(fp *r, const fp *a);
 
+/* Needs a < 2p. */
+ct_mask fp_is_zero(const fp *a);
+
 /* Where the mask is set: r = a; a and b change places. */
 void fp_cmov(fp *r, const fp *a, ct_mask mask);
 void fp_cswap(fp *a, fp *b, ct_mask mask);

@@ -30,6 +30,11 @@ void fp2_inv(fp2 *r, const fp2 *a)
     fp_sub(&r->im, &fp_zero, &r->im);
 }
 
+ct_mask fp2_is_zero(const fp2 *a)
+{
+    return fp_is_zero(&a->re) & fp_is_zero(&a->im);
+}
+
 void fp2_cmov(fp2 *r, const fp2 *a, ct_mask mask)
 {
     fp_cmov(&r->re, &a->re, mask);

@@ -13,12 +13,3 @@ void fp2_mul_factor(fp2 *r, const fp2 *a, const fp2_factor *b)
 {
     fp2_mul(r, a, &b->plain);
 }
-
-void fp2_mul_sum(fp2 *r, const fp2 *a, const fp2 *b, const fp2_factor c[2])
-{
-    fp2 second;
-
-    fp2_mul(&second, b, &c[1].plain);
-    fp2_mul(r, a, &c[0].plain);
-    fp2_add_lazy(r, r, &second);
-}

@@ -1,7 +1,7 @@
 /* The operations on words that are too rare or too simple for assembly. Every back end links them. */
 #include "fp_words.h"
 
-void words_reduce_once(fp *r, const fp *a, uint32_t top, const fp *modulus)
+OWN_FRAME void words_reduce_once(fp *r, const fp *a, uint32_t top, const fp *modulus)
 {
     const uint32_t borrow = words_sub(r, a, modulus);
 
@@ -18,6 +18,19 @@ void fp_half(fp *r, const fp *a)
     }
     r->word[FP_WORDS - 1] = r->word[FP_WORDS - 1] >> 1 | top << 31;
     FP_GIVES(r, a->bound / 2 + 1);
+}
+
+ct_mask fp_is_zero(const fp *a)
+{
+    fp reduced;
+    uint32_t any = 0;
+
+    FP_NEEDS(a->bound <= 2);
+    words_reduce_once(&reduced, a, 0, &fp_modulus);
+    for (size_t i = 0; i < FP_WORDS; i++) {
+        any |= reduced.word[i];
+    }
+    return ct_is_zero(any);
 }
 
 void fp_cmov(fp *r, const fp *a, ct_mask mask)

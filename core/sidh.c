@@ -1,6 +1,7 @@
 #include "sidh.h"
 
 #include "column.h"
+#include "order.h"
 #include "walk.h"
 #include "wipe.h"
 
@@ -45,6 +46,16 @@ OWN_FRAME static void keygen(uint8_t *public_key, const party *self, const uint8
     wipe_leftovers();
 }
 
+/* If not, the peer's key is malformed, and the walk is no isogeny: its end would depend on the strategy. */
+static ct_mask generates_a_kernel(point *column, const party *self, const fp2 *a)
+{
+    const uint8_t *strategy = self->peer_strategy;
+    const point *const lowest = first_kernel(column, &strategy);
+
+    return self->prime == 3 ? point_has_order_3(lowest, a)
+                            : point_has_order_power_of_2(lowest, 2 + SIDH_SCALAR_BITS_A % 2, a);
+}
+
 OWN_FRAME static void agree(uint8_t *shared, const party *self, const uint8_t *secret, const uint8_t *peer)
 {
     point pile[PEER_POINTS];
@@ -56,6 +67,8 @@ OWN_FRAME static void agree(uint8_t *shared, const party *self, const uint8_t *s
     basis_find_curve(&b);
 
     column_on_curve(pile, self, &b, secret, self->peer_strategy);
+    const ct_mask is_isogeny = generates_a_kernel(pile, self, &b.a);
+
     walk(pile, 0, self, self->peer_strategy, &b.a);
 
     fp2 *const plus = &pile[1].x;
@@ -68,6 +81,8 @@ OWN_FRAME static void agree(uint8_t *shared, const party *self, const uint8_t *s
         walk3_last_curve(plus, minus, &pile[0]);
     }
     curve_j_invariant(j, plus, minus);
+    fp_cmov(&j->re, &fp_zero, ~is_isogeny);
+    fp_cmov(&j->im, &fp_zero, ~is_isogeny);
     fp2_to_bytes(shared, j);
     wipe(pile, 2 * sizeof *pile);
     wipe_leftovers();

@@ -1,7 +1,8 @@
 /* SIDH, the key exchange under SIKE. BROKEN SINCE 2022: a public key gives its secret away. For research only.
  *
  * A secret is any SIDH_SECRET_BYTES_A or _B random bytes: a little-endian scalar, whose bits above SIDH_SCALAR_BITS_A
- * or _B are ignored. Any bytes are safe as a peer's public key, but none are validated. No buffer needs alignment.
+ * or _B are ignored. No buffer needs alignment. Any bytes are safe as a peer's public key. They are not validated, but
+ * if they give the secret no kernel of the full order, the shared value is all zeros.
  * The functions are constant time, and leave neither the secret nor the shared value on the stack. */
 #ifndef SIKE_SIDH_H
 #define SIKE_SIDH_H

@@ -34,10 +34,10 @@ def _files(names: str) -> tuple[str, ...]:
 
 SHARED_CORE = _files(
     """ct.h wipe.h wipe.c fp.h fp_words.h fp_words.c fp_inv.c fp2.h fp2.c ratio.h ratio.c curve.h curve.c
-    ladder.h ladder.c column.h column.c walk.h walk3.c walk4.c sidh.h sidh.c kem.c"""
+    ladder.h ladder.c column.h column.c order.h order.c walk.h walk3.c walk4.c sidh.h sidh.c kem.c"""
 )
 ODD_POWER_OF_TWO_CORE = _files("walk2.c")
-_WITHOUT_TABLES = _files("basis_ladder.c wide.h fp2_lazy.c fp2_mul.c fp2_real.c fp2_factor.c")
+_WITHOUT_TABLES = _files("basis_ladder.c wide.h fp2_lazy.c fp2_mul.c fp2_real.c fp2_factor.c fp2_mul_sum.c")
 _FP_SUMS = ("fp_add", "fp_sub", "fp_add_lazy", "fp_sub_lazy")
 
 REF = Implementation(

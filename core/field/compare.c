@@ -1,6 +1,6 @@
 /* Negation and comparisons. */
+#include "ct.h"
 #include "field.h"
-#include "fp_words.h"
 
 void fp_neg(fp *r, const fp *a)
 {
@@ -13,29 +13,12 @@ void fp2_neg(fp2 *r, const fp2 *a)
     fp_neg(&r->im, &a->im);
 }
 
-uint32_t fp_is_zero(const fp *a)
-{
-    fp reduced;
-    uint32_t any = 0;
-
-    words_reduce_once(&reduced, a, 0, &fp_modulus);
-    for (size_t i = 0; i < FP_WORDS; i++) {
-        any |= reduced.word[i];
-    }
-    return ct_is_zero(any);
-}
-
 uint32_t fp_equal(const fp *a, const fp *b)
 {
     fp difference;
 
     fp_sub(&difference, a, b);
     return fp_is_zero(&difference);
-}
-
-uint32_t fp2_is_zero(const fp2 *a)
-{
-    return fp_is_zero(&a->re) & fp_is_zero(&a->im);
 }
 
 uint32_t fp2_equal(const fp2 *a, const fp2 *b)

@@ -2,7 +2,6 @@
 
 import argparse
 import importlib
-import importlib.util
 import io
 import os
 import signal
@@ -11,7 +10,11 @@ from collections.abc import Sequence
 
 from sikem4.errors import UserError
 
-COMMAND_MODULES = ("run", "report", "kat", "analysis", "kernels", "doctor", "export", "generate", "field", "primes")
+COMMAND_MODULES = (
+    *("run", "report", "kat", "doctor", "export"),
+    *("analysis", "kernels", "savings"),
+    *("generate", "field", "primes"),
+)
 DESCRIPTION = (
     "Build, test and benchmark SIKE and other KEMs for the Arm Cortex-M4, on an STM32F4 Discovery or an emulated one. "
     "SIKE was broken in 2022: it protects nothing."
@@ -23,8 +26,7 @@ def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="sikem4", description=DESCRIPTION)
     subparsers = parser.add_subparsers(title="commands", metavar="<command>", required=True)
     for name in COMMAND_MODULES:
-        if importlib.util.find_spec(f"{__name__}.{name}"):
-            importlib.import_module(f"{__name__}.{name}").add_commands(subparsers)
+        importlib.import_module(f"{__name__}.{name}").add_commands(subparsers)
     return parser
 
 

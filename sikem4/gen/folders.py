@@ -1,10 +1,12 @@
 """The content of one implementation's folder."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from sikem4 import catalog
 from sikem4.catalog import Implementation
 from sikem4.gen import assembly, backend, comb_tables, protocol, strategy
+from sikem4.gen.asm import Routine
 from sikem4.gen.m4.contracts import Types
 from sikem4.gen.protocol import Strategies
 from sikem4.model.parameters import SETS, ParameterSet, Party
@@ -34,13 +36,17 @@ def _strategies(parameters: ParameterSet, impl: Implementation, party: Party, pr
     )
 
 
-def folder(set_name: str, implementation_name: str) -> dict[str, str | Link]:
-    """Return the files of crypto_kem/<set>/<implementation>, by name."""
+def committed_folder(set_name: str, implementation_name: str) -> dict[str, str | Link]:
+    """Return the files of crypto_kem/<set>/<implementation>."""
     parameters, impl = SETS[set_name], catalog.IMPLEMENTATIONS[implementation_name]
+    priced = impl if impl.assembly else catalog.M4  # portable C has much the same proportions
+    return folder(parameters, impl, assembly.routines(parameters, priced))
+
+
+def folder(parameters: ParameterSet, impl: Implementation, routines: Mapping[str, Routine]) -> dict[str, str | Link]:
+    """Return the files of an implementation by name, with strategies to suit the cycles of `routines`."""
     field, parties = parameters.field, (parameters.a, parameters.b)
     prime = f"2^{parameters.a.exponent} * 3^{parameters.b.exponent} - 1"
-    portable = not impl.assembly
-    routines = assembly.routines(parameters, catalog.M4 if portable else impl)  # portable C has the same proportions
     price = strategy.Prices({name: routine.cycles for name, routine in routines.items()})
     strategies = {party.name: _strategies(parameters, impl, party, price) for party in parties}
     limit = Types(field).reduced
@@ -52,10 +58,10 @@ def folder(set_name: str, implementation_name: str) -> dict[str, str | Link]:
         "params.h": protocol.params_header(parameters, strategies, strategy.real_denominator_from(price)),
         "params.c": protocol.params_source(parameters, strategies),
         "backend.h": backend.backend_header(field, prime, limit, 3 if "fp2_prepare" in impl.kernels else 2),
-        "backend.c": backend.backend_source(field, limit, portable=portable),
+        "backend.c": backend.backend_source(field, limit, portable=not impl.assembly),
     }
     for file, names in impl.assembly.items():
         files[file] = assembly.assembly_file(prime, [routines[name] for name in names])
-    for party, shape in zip(parties, impl.combs.get(set_name, ()), strict=False):
+    for party, shape in zip(parties, impl.combs.get(parameters.name, ()), strict=False):
         files[f"comb_{party.name}.c"] = comb_tables.comb_source(parameters, party, shape, strategies[party.name].start)
     return files

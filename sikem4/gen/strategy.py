@@ -21,7 +21,7 @@ _MADE_OF: Mapping[str, Mapping[str, int]] = {
     "fp2_norm": {"fp_sqr": 2, "fp_add": 1},
     "fp2_prepare": {},
     "fp2_mul_factor": {"fp2_mul": 1},
-    "fp2_mul_sum": {"fp2_mul": 2, "fp2_add_lazy": 1},
+    "fp2_mul_sum": {"fp2_mul_factor": 2, "fp2_add_lazy": 1},
 }
 _SCAN_CYCLES_A_WORD = 5
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from sikem4.catalog import IMPLEMENTATIONS, SET_NAMES
 from sikem4.gen import assembly, keccak
-from sikem4.gen.folders import Link, folder
+from sikem4.gen.folders import Link, committed_folder
 from sikem4.model.parameters import SETS
 
 Files = Mapping[str, str | Link]
@@ -19,7 +19,8 @@ def generate() -> Files:
     """Return every generated file and link, by its path in the checkout."""
     files: dict[str, str | Link] = dict(keccak.files())
     with ProcessPoolExecutor() as pool:
-        for (set_name, name), content in zip(_FOLDERS, pool.map(folder, *zip(*_FOLDERS, strict=True)), strict=True):
+        contents = pool.map(committed_folder, *zip(*_FOLDERS, strict=True))
+        for (set_name, name), content in zip(_FOLDERS, contents, strict=True):
             files |= {f"crypto_kem/{set_name}/{name}/{file}": text for file, text in content.items()}
     return files
 

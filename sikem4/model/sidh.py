@@ -36,10 +36,11 @@ def _multiply(p: Point, a: Fp2, prime: int, count: int) -> Point:
     return p
 
 
-def _kernel_generator(basis: Basis, a: Fp2, scalar: int, bits: int) -> Point:
-    """P + [scalar]Q, by the three-point ladder."""
+def _kernel_generator(basis: Basis, a: Fp2, party: Party, secret: bytes) -> Point:
+    """P + [secret]Q, by the three-point ladder."""
+    scalar = int.from_bytes(secret, "little")
     total, power, difference = map(_affine, basis)
-    for index in range(bits):
+    for index in range(party.scalar_bits):
         if scalar >> index & 1:
             total = _add(power, total, difference)
         else:
@@ -76,9 +77,10 @@ def _walk(a: Fp2, prime: int, exponent: int, generator: Point, riders: list[Poin
     return _walk(a, prime, exponent - first, generator, riders)
 
 
-def _secret_isogeny(party: Party, basis: Basis, a: Fp2, secret: bytes, riders: list[Point]) -> tuple[Fp2, list[Point]]:
-    generator = _kernel_generator(basis, a, int.from_bytes(secret, "little"), party.scalar_bits)
-    return _walk(a, party.prime, party.exponent, generator, riders)
+def _generates_a_kernel(generator: Point, a: Fp2, party: Party) -> bool:
+    """Whether it has the full order, and does not lie above (0, 0)."""
+    lowest = _multiply(generator, a, party.prime, party.exponent - 1)
+    return bool(lowest.x and lowest.z) and not _multiply(lowest, a, party.prime, 1).z
 
 
 def encode(field: Field, *elements: Fp2) -> bytes:
@@ -95,14 +97,18 @@ def keygen(parameters: ParameterSet, party: Party, secret: bytes) -> bytes:
     """Return the public key of `party`, which is `parameters.a` or `parameters.b`."""
     other = parameters.b if party is parameters.a else parameters.a
     riders = [_affine(x) for x in other.basis]
-    _, images = _secret_isogeny(party, party.basis, parameters.field(START_CURVE), secret, riders)
+    a = parameters.field(START_CURVE)
+    _, images = _walk(a, party.prime, party.exponent, _kernel_generator(party.basis, a, party, secret), riders)
     return encode(parameters.field, *(image.x / image.z for image in images))
 
 
 def agree(parameters: ParameterSet, party: Party, secret: bytes, peer: bytes) -> bytes:
-    """Return the encoded j-invariant that `party` shares with the owner of the public key `peer`."""
+    """Return the encoded j-invariant that `party` shares with the owner of the key `peer`, or zeros for no isogeny."""
     p, q, d = basis = Basis(*decode(parameters.field, peer))
     a = (p * q + p * d + q * d - 1).square() / (4 * p * q * d) - p - q - d
-    a, _ = _secret_isogeny(party, basis, a, secret, [])
+    generator = _kernel_generator(basis, a, party, secret)
+    if not _generates_a_kernel(generator, a, party):
+        return encode(parameters.field, parameters.field(0))
+    a, _ = _walk(a, party.prime, party.exponent, generator, [])
     shifted = a.square() - 3
     return encode(parameters.field, 256 * shifted * shifted.square() / (shifted - 1))

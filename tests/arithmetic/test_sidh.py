@@ -96,3 +96,14 @@ def test_inverse_half_and_bytes_against_integers(scheme):
         element = apply("fp_from_bytes", value, field.byte_length)
         assert element % p == field.montgomery(value)
         assert element < 2 * p
+
+
+@pytest.mark.parametrize("letter", "ab")
+@pytest.mark.parametrize("label", sampled(LABELS))
+def test_a_key_that_gives_no_kernel_gives_zeros(label, letter):
+    parameters, routines = load(label)
+    party = getattr(parameters, letter)
+    own, zeros = secret(party, 5**200), bytes(2 * parameters.field.byte_length)
+    wrong_torsion = sidh.keygen(parameters, party, own)
+    for peer in (wrong_torsion, Random(label).randbytes(len(wrong_torsion))):
+        assert call(routines, f"sidh_agree_{letter}", len(zeros), own, peer) == zeros

@@ -1,14 +1,12 @@
 """Every implementation against the Python model, on seeded random and malformed input."""
 
 import random
-import re
 from functools import cache
 from hashlib import shake_256
 
 import pytest
 
 from sikem4.catalog import SET_NAMES
-from sikem4.harness import find_implementation
 from sikem4.model import kem as model
 from sikem4.model import sidh
 from sikem4.model.parameters import SETS
@@ -109,24 +107,8 @@ def test_malformed_ciphertexts_and_secret_keys(kem):
     assert [case for case, (sk, ct, ss) in cases.items() if kem.decaps(sk, ct) != ss] == []
 
 
-def peer_strategy(label):
-    text = (find_implementation(label).folder / "params.c").read_text()
-    return re.search(r"peer_strategy_a\[\] = {(.*?)}", text, re.DOTALL)[1]
-
-
-def test_malformed_public_keys(kem, host):
-    """Without a proper basis the j-invariant, and so the mask, depends on the formulas. The rest is the model's."""
+def test_malformed_public_keys(kem):
     cases = cases_of(kem.sizes.name)
-    reference = host(kem.sizes.name)
-    points = slice(len(cases.pk))
-    differing = []
-    for case, (pk, model_ct, _) in cases.encapsulations.items():
-        ct, ss = kem.encaps(pk, cases.message)
-        compared = slice(None) if case == "plus p" else points
-        assert ct[compared] == model_ct[compared], case
-        assert ss == shake_256(cases.message + ct).digest(len(ss)), case
-        if (ct, ss) != reference.encaps(pk, cases.message):
-            differing.append(case)
-    if differing and peer_strategy(kem.label) != peer_strategy(reference.label):
-        pytest.xfail(f"the mask differs from ref's, whose walk has another strategy, on: {', '.join(differing)}")
-    assert differing == []
+    assert [
+        case for case, (pk, *wanted) in cases.encapsulations.items() if [*kem.encaps(pk, cases.message)] != wanted
+    ] == []

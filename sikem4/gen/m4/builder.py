@@ -187,7 +187,7 @@ class Kernel:
     def routine(self, plan: Plan, fpu: bool) -> Routine:
         """Return the kernel's instructions under `plan`, with a comment that is computed from them."""
         builder = self.built(plan, fpu)
-        body = compile_code(builder.code, self.contract.name, plan.horizon)
+        body = compile_code(builder.code, self.contract.name, plan.horizon, plan.scheduled)
         routine = Routine(self.contract.name, (), body.lines, body.data)
         comment = [*self.contract.comment(), *self.method.splitlines()]
         comment += [f"{name.capitalize()}: {getattr(plan, name)}." for name in _TILINGS if name in builder.varied]

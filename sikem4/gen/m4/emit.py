@@ -29,9 +29,11 @@ class Body:
     stack: int
 
 
-def compile_code(code: Code, name: str, horizon: int) -> Body:
+def compile_code(code: Code, name: str, horizon: int, scheduled: bool) -> Body:
     """Turn `code` into instructions that keep the procedure call standard."""
-    ops = schedule(insert_spills(share_carry_flag(code.ops), code.arguments, horizon), code.arguments)
+    ops = insert_spills(share_carry_flag(code.ops), code.arguments, horizon)
+    if scheduled:
+        ops = schedule(ops, code.arguments)
     places = _assign(ops, code.arguments)
     table = f".L{name}_constants"
     asm = Asm()

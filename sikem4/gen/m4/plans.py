@@ -59,6 +59,7 @@ class Plan:
     constants_in_fpu: bool = False
     front: Front = field(default_factory=Front)
     horizon: int = 24
+    scheduled: bool = True  # off only to measure what scheduling saves
 
     def __str__(self) -> str:
         tilings = [f"{it.how.name} {it.width} {it.narrow.name}" for it in (self.product, self.reduction)]

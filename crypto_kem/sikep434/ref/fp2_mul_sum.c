@@ -1,0 +1,1 @@
+../../../core/fp2_mul_sum.c
