@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import repeat
 
 from sikem4.gen.assembly import kernel
+from sikem4.gen.m4 import estimated_add
 from sikem4.gen.m4.builder import Kernel
 from sikem4.gen.m4.contracts import Types
 from sikem4.gen.m4.plans import Method, Plan, Space
@@ -21,7 +22,8 @@ def limit(field: Field) -> int:
 
 def kernels(field: Field) -> dict[str, Kernel]:
     types = Types(field, limit(field), limit(field), limit(field))
-    return {name: kernel(types, name) for names in FILES.values() for name in names}
+    usual = {name: kernel(types, name) for names in FILES.values() for name in names}
+    return usual | {"fp_add": estimated_add.fp_add(types)}
 
 
 def _best_plan(field: Field, name: str, space: Space) -> Plan:

@@ -8,6 +8,7 @@ import pytest
 from sikem4.analysis.bounds import check_formulas
 from sikem4.catalog import IMPLEMENTATIONS
 from sikem4.errors import UserError
+from sikem4.gen import any_prime
 from sikem4.gen.assembly import kernel
 from sikem4.gen.m4.contracts import Types
 from sikem4.gen.m4.ir import Place, Value
@@ -103,3 +104,14 @@ def test_too_small_an_offset_in_the_comb_is_caught(tmp_path):
     (copy / "edwards.c").write_text(source.replace("fp_sub_lazy(&g, &g, &c, 2)", "fp_sub_lazy(&g, &g, &c, 1)"))
     with pytest.raises(UserError, match=r"breaks a bound.*fp_sub_lazy"):
         check_formulas(copy, folder("sikep434", "ref"))
+
+
+@pytest.mark.parametrize("scale", [0.5, 1.1])
+def test_the_proof_notices_an_estimate_that_is_off(scale):
+    chosen = any_prime.kernels(Field(5 * 2**248 - 1))["fp_add"]
+    code = chosen.built(Plan(), fpu=True).code
+    prove(chosen.contract, code)
+    (reciprocal,) = (value for op in code.ops for value in op.inputs if value.name == "1/p")
+    reciprocal.constant = int(reciprocal.constant * scale)
+    with pytest.raises(ProofError, match=r"can overflow|exceed its bound"):
+        prove(chosen.contract, code)

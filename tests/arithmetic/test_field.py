@@ -72,10 +72,10 @@ def test_named_primes(sikem4, prime):
 plans = st.builds(Plan, **{name: st.sampled_from(values) for name, values in Space(fpu=True).choices().items()})
 
 
-@settings(max_examples=40)
+@settings(max_examples=50)
 @given(
     plans,
-    st.sampled_from(["fp_mul", "fp_sqr", "fp2_mul", "fp2_sqr"]),
+    st.sampled_from(["fp_add", "fp_mul", "fp_sqr", "fp2_mul", "fp2_sqr"]),
     st.lists(st.sampled_from([0, 1, 2**32 - 1, 0x9E3779B9]), max_size=4),
     st.sampled_from([1, 5, 2**27 + 1, 2**30 - 1, 2**31, 2**32 - 1]),
     st.integers(3, 7),

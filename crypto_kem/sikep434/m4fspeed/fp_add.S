@@ -7,13 +7,13 @@
 
 // fp_add(r, a, b): r = a + b mod p.
 // Needs a < 2p, b < 2p. Gives r < 2p. r may be a or b.
-// Constant time: 168 modelled cycles. Stack: 64 bytes.
+// Constant time: 166 modelled cycles. Stack: 60 bytes.
     .section .text.fp_add, "ax", %progbits
     .global fp_add
     .type   fp_add, %function
     .balign 4
 fp_add:
-    push.w  {r4-r5, lr}
+    push.w  {r4, lr}
     subw    sp, sp, #52
 
     // a + b - 2p, in one pass
@@ -26,75 +26,75 @@ fp_add:
     mvn     r3, #1                      // 2p[0]
     subs    r0, r0, r3                  // r[0]
     ldr     r3, [r1, #4*1]              // a[1]
-    ldr     r5, [r2, #4*1]              // b[1]
+    ldr.w   lr, [r2, #4*1]              // b[1]
     str     r0, [sp, #4*0]              // r[0]
-    umaal   r3, r12, r4, r5             // 1 * b[1]
+    umaal   r3, r12, r4, lr             // 1 * b[1]
     sbcs.w  r3, r3, #0xffffffff         // r[1]
     ldr     r0, [r1, #4*2]              // a[2]
-    ldr     r5, [r2, #4*2]              // b[2]
+    ldr.w   lr, [r2, #4*2]              // b[2]
     str     r3, [sp, #4*1]              // r[1]
-    umaal   r0, r12, r4, r5             // 1 * b[2]
+    umaal   r0, r12, r4, lr             // 1 * b[2]
     sbcs.w  r0, r0, #0xffffffff         // r[2]
     ldr     r3, [r1, #4*3]              // a[3]
-    ldr     r5, [r2, #4*3]              // b[3]
+    ldr.w   lr, [r2, #4*3]              // b[3]
     str     r0, [sp, #4*2]              // r[2]
-    umaal   r3, r12, r4, r5             // 1 * b[3]
+    umaal   r3, r12, r4, lr             // 1 * b[3]
     sbcs.w  r3, r3, #0xffffffff         // r[3]
     ldr     r0, [r1, #4*4]              // a[4]
-    ldr     r5, [r2, #4*4]              // b[4]
+    ldr.w   lr, [r2, #4*4]              // b[4]
     str     r3, [sp, #4*3]              // r[3]
-    umaal   r0, r12, r4, r5             // 1 * b[4]
+    umaal   r0, r12, r4, lr             // 1 * b[4]
     sbcs.w  r0, r0, #0xffffffff         // r[4]
     ldr     r3, [r1, #4*5]              // a[5]
-    ldr     r5, [r2, #4*5]              // b[5]
+    ldr.w   lr, [r2, #4*5]              // b[5]
     str     r0, [sp, #4*4]              // r[4]
-    umaal   r3, r12, r4, r5             // 1 * b[5]
+    umaal   r3, r12, r4, lr             // 1 * b[5]
     sbcs.w  r3, r3, #0xffffffff         // r[5]
     ldr     r0, [r1, #4*6]              // a[6]
-    ldr     r5, [r2, #4*6]              // b[6]
+    ldr.w   lr, [r2, #4*6]              // b[6]
     str     r3, [sp, #4*5]              // r[5]
-    umaal   r0, r12, r4, r5             // 1 * b[6]
+    umaal   r0, r12, r4, lr             // 1 * b[6]
     mvn     r3, #0x3a000000             // 2p[6]
     sbcs    r0, r0, r3                  // r[6]
     ldr     r3, [r1, #4*7]              // a[7]
-    ldr     r5, [r2, #4*7]              // b[7]
-    str     r0, [sp, #4*6]              // r[6]
-    umaal   r3, r12, r4, r5             // 1 * b[7]
+    ldr.w   lr, [r2, #4*7]              // b[7]
+    str.w   r0, [sp, #4*6]              // r[6]
+    umaal   r3, r12, r4, lr             // 1 * b[7]
     movw    r0, #0xecf5                 // 2p[7]
     movt    r0, #0xfb82
     sbcs    r3, r3, r0                  // r[7]
     ldr     r0, [r1, #4*8]              // a[8]
-    ldr     r5, [r2, #4*8]              // b[8]
-    str     r3, [sp, #4*7]              // r[7]
-    umaal   r0, r12, r4, r5             // 1 * b[8]
+    ldr.w   lr, [r2, #4*8]              // b[8]
+    str.w   r3, [sp, #4*7]              // r[7]
+    umaal   r0, r12, r4, lr             // 1 * b[8]
     movw    r3, #0x5d47                 // 2p[8]
     movt    r3, #0x62b1
     sbcs    r0, r0, r3                  // r[8]
     ldr     r3, [r1, #4*9]              // a[9]
-    ldr     r5, [r2, #4*9]              // b[9]
-    str     r0, [sp, #4*8]              // r[8]
-    umaal   r3, r12, r4, r5             // 1 * b[9]
+    ldr.w   lr, [r2, #4*9]              // b[9]
+    str.w   r0, [sp, #4*8]              // r[8]
+    umaal   r3, r12, r4, lr             // 1 * b[9]
     movw    r0, #0xb8f0                 // 2p[9]
     movt    r0, #0xf78c
     sbcs    r3, r3, r0                  // r[9]
     ldr     r0, [r1, #4*10]             // a[10]
-    ldr     r5, [r2, #4*10]             // b[10]
-    str     r3, [sp, #4*9]              // r[9]
-    umaal   r0, r12, r4, r5             // 1 * b[10]
+    ldr.w   lr, [r2, #4*10]             // b[10]
+    str.w   r3, [sp, #4*9]              // r[9]
+    umaal   r0, r12, r4, lr             // 1 * b[10]
     movw    r3, #0x40ac                 // 2p[10]
     movt    r3, #0x038a
     sbcs    r0, r0, r3                  // r[10]
     ldr     r3, [r1, #4*11]             // a[11]
-    ldr     r5, [r2, #4*11]             // b[11]
-    str     r0, [sp, #4*10]             // r[10]
-    umaal   r3, r12, r4, r5             // 1 * b[11]
+    ldr.w   lr, [r2, #4*11]             // b[11]
+    str.w   r0, [sp, #4*10]             // r[10]
+    umaal   r3, r12, r4, lr             // 1 * b[11]
     movw    r0, #0xbfad                 // 2p[11]
     movt    r0, #0xd9f8
     sbcs    r3, r3, r0                  // r[11]
     ldr     r0, [r1, #4*12]             // a[12]
-    ldr     r5, [r2, #4*12]             // b[12]
-    str     r3, [sp, #4*11]             // r[11]
-    umaal   r0, r12, r4, r5             // 1 * b[12]
+    ldr.w   lr, [r2, #4*12]             // b[12]
+    str.w   r3, [sp, #4*11]             // r[11]
+    umaal   r0, r12, r4, lr             // 1 * b[12]
     movw    r3, #0xe688                 // 2p[12]
     movt    r3, #0x4e2e
     sbcs    r0, r0, r3                  // r[12]
@@ -117,20 +117,20 @@ fp_add:
     vmov    r3, s0                      // &r
     ldr.w   r12, [sp, #4*1]             // r[1]
     str     r2, [r3, #4*0]              // r[0]
-    mov.w   r2, #0xffffffff             // 2p[1]
-    umaal   r12, r1, r0, r2             // borrow * 2p[1]
+    mov.w   r2, #0xffffffff             // 0xffffffff
+    umaal   r12, r1, r0, r2             // borrow * 0xffffffff
     ldr     r4, [sp, #4*2]              // r[2]
     str.w   r12, [r3, #4*1]             // r[1]
-    umaal   r4, r1, r0, r2              // borrow * 2p[1]
+    umaal   r4, r1, r0, r2              // borrow * 0xffffffff
     ldr.w   r12, [sp, #4*3]             // r[3]
     str     r4, [r3, #4*2]              // r[2]
-    umaal   r12, r1, r0, r2             // borrow * 2p[1]
+    umaal   r12, r1, r0, r2             // borrow * 0xffffffff
     ldr     r4, [sp, #4*4]              // r[4]
     str.w   r12, [r3, #4*3]             // r[3]
-    umaal   r4, r1, r0, r2              // borrow * 2p[1]
+    umaal   r4, r1, r0, r2              // borrow * 0xffffffff
     ldr.w   r12, [sp, #4*5]             // r[5]
     str     r4, [r3, #4*4]              // r[4]
-    umaal   r12, r1, r0, r2             // borrow * 2p[1]
+    umaal   r12, r1, r0, r2             // borrow * 0xffffffff
     ldr     r2, [sp, #4*6]              // r[6]
     str.w   r12, [r3, #4*5]             // r[5]
     mvn     r12, #0x3a000000            // 2p[6]
@@ -172,7 +172,7 @@ fp_add:
     umaal   r12, r1, r0, r2             // borrow * 2p[13]
     str.w   r12, [r3, #4*13]            // r[13]
     addw    sp, sp, #52
-    pop.w   {r4-r5, pc}
+    pop.w   {r4, pc}
     .size   fp_add, . - fp_add
 
 // fp_sub(r, a, b): r = a - b mod p.
@@ -255,20 +255,20 @@ fp_sub:
     vmov    r3, s0                      // &r
     ldr.w   r12, [sp, #4*1]             // r[1]
     str     r2, [r3, #4*0]              // r[0]
-    mov.w   r2, #0xffffffff             // 2p[1]
-    umaal   r12, r1, r0, r2             // borrow * 2p[1]
+    mov.w   r2, #0xffffffff             // 0xffffffff
+    umaal   r12, r1, r0, r2             // borrow * 0xffffffff
     ldr     r4, [sp, #4*2]              // r[2]
     str.w   r12, [r3, #4*1]             // r[1]
-    umaal   r4, r1, r0, r2              // borrow * 2p[1]
+    umaal   r4, r1, r0, r2              // borrow * 0xffffffff
     ldr.w   r12, [sp, #4*3]             // r[3]
     str     r4, [r3, #4*2]              // r[2]
-    umaal   r12, r1, r0, r2             // borrow * 2p[1]
+    umaal   r12, r1, r0, r2             // borrow * 0xffffffff
     ldr     r4, [sp, #4*4]              // r[4]
     str.w   r12, [r3, #4*3]             // r[3]
-    umaal   r4, r1, r0, r2              // borrow * 2p[1]
+    umaal   r4, r1, r0, r2              // borrow * 0xffffffff
     ldr.w   r12, [sp, #4*5]             // r[5]
     str     r4, [r3, #4*4]              // r[4]
-    umaal   r12, r1, r0, r2             // borrow * 2p[1]
+    umaal   r12, r1, r0, r2             // borrow * 0xffffffff
     ldr     r2, [sp, #4*6]              // r[6]
     str.w   r12, [r3, #4*5]             // r[5]
     mvn     r12, #0x3a000000            // 2p[6]
@@ -385,94 +385,94 @@ fp_add_lazy:
 
 // fp_sub_lazy(r, a, b, k): r = a - b + kp, for b <= kp.
 // Needs a < 16p, b < 16p, k <= 16. Gives r < 32p. r may be a or b.
-// Constant time: 104 modelled cycles. Stack: 20 bytes.
+// Constant time: 102 modelled cycles. Stack: 16 bytes.
     .section .text.fp_sub_lazy, "ax", %progbits
     .global fp_sub_lazy
     .type   fp_sub_lazy, %function
     .balign 4
 fp_sub_lazy:
-    push.w  {r4-r7, lr}
+    push.w  {r4-r6, lr}
 
     // a - b + kp
     ldr.w   r12, [r1, #4*0]             // a[0]
     ldr     r4, [r2, #4*0]              // b[0]
     subs.w  r12, r12, r4                // r[0]
     movs    r4, #0
-    mov.w   r5, #0xffffffff             // p[0]
-    umaal   r12, r4, r3, r5             // k * p[0]
-    ldr     r6, [r1, #4*1]              // a[1]
-    ldr     r7, [r2, #4*1]              // b[1]
+    mov.w   lr, #0xffffffff             // 0xffffffff
+    umaal   r12, r4, r3, lr             // k * 0xffffffff
+    ldr     r5, [r1, #4*1]              // a[1]
+    ldr     r6, [r2, #4*1]              // b[1]
     str.w   r12, [r0, #4*0]             // r[0]
-    sbcs    r6, r6, r7                  // r[1]
-    umaal   r6, r4, r3, r5              // k * p[0]
+    sbcs    r5, r5, r6                  // r[1]
+    umaal   r5, r4, r3, lr              // k * 0xffffffff
     ldr.w   r12, [r1, #4*2]             // a[2]
-    ldr     r7, [r2, #4*2]              // b[2]
-    str     r6, [r0, #4*1]              // r[1]
-    sbcs.w  r12, r12, r7                // r[2]
-    umaal   r12, r4, r3, r5             // k * p[0]
-    ldr     r6, [r1, #4*3]              // a[3]
-    ldr     r7, [r2, #4*3]              // b[3]
+    ldr     r6, [r2, #4*2]              // b[2]
+    str     r5, [r0, #4*1]              // r[1]
+    sbcs.w  r12, r12, r6                // r[2]
+    umaal   r12, r4, r3, lr             // k * 0xffffffff
+    ldr     r5, [r1, #4*3]              // a[3]
+    ldr     r6, [r2, #4*3]              // b[3]
     str.w   r12, [r0, #4*2]             // r[2]
-    sbcs    r6, r6, r7                  // r[3]
-    umaal   r6, r4, r3, r5              // k * p[0]
+    sbcs    r5, r5, r6                  // r[3]
+    umaal   r5, r4, r3, lr              // k * 0xffffffff
     ldr.w   r12, [r1, #4*4]             // a[4]
-    ldr     r7, [r2, #4*4]              // b[4]
-    str     r6, [r0, #4*3]              // r[3]
-    sbcs.w  r12, r12, r7                // r[4]
-    umaal   r12, r4, r3, r5             // k * p[0]
-    ldr     r6, [r1, #4*5]              // a[5]
-    ldr     r7, [r2, #4*5]              // b[5]
+    ldr     r6, [r2, #4*4]              // b[4]
+    str     r5, [r0, #4*3]              // r[3]
+    sbcs.w  r12, r12, r6                // r[4]
+    umaal   r12, r4, r3, lr             // k * 0xffffffff
+    ldr     r5, [r1, #4*5]              // a[5]
+    ldr     r6, [r2, #4*5]              // b[5]
     str.w   r12, [r0, #4*4]             // r[4]
-    sbcs    r6, r6, r7                  // r[5]
-    umaal   r6, r4, r3, r5              // k * p[0]
+    sbcs.w  r5, r5, r6                  // r[5]
+    umaal   r5, r4, r3, lr              // k * 0xffffffff
     ldr.w   r12, [r1, #4*6]             // a[6]
-    ldr     r5, [r2, #4*6]              // b[6]
-    str.w   r6, [r0, #4*5]              // r[5]
-    sbcs.w  r12, r12, r5                // r[6]
-    mvn     r5, #0x1d000000             // p[6]
-    umaal   r12, r4, r3, r5             // k * p[6]
-    ldr     r5, [r1, #4*7]              // a[7]
-    ldr     r6, [r2, #4*7]              // b[7]
+    ldr.w   lr, [r2, #4*6]              // b[6]
+    str.w   r5, [r0, #4*5]              // r[5]
+    sbcs.w  r12, r12, lr                // r[6]
+    mvn     lr, #0x1d000000             // p[6]
+    umaal   r12, r4, r3, lr             // k * p[6]
+    ldr.w   lr, [r1, #4*7]              // a[7]
+    ldr.w   r5, [r2, #4*7]              // b[7]
     str.w   r12, [r0, #4*6]             // r[6]
-    sbcs.w  r5, r5, r6                  // r[7]
+    sbcs.w  lr, lr, r5                  // r[7]
     movw    r12, #0x767a                // p[7]
     movt    r12, #0xfdc1
-    umaal   r5, r4, r3, r12             // k * p[7]
+    umaal   lr, r4, r3, r12             // k * p[7]
     ldr.w   r12, [r1, #4*8]             // a[8]
-    ldr     r6, [r2, #4*8]              // b[8]
-    str     r5, [r0, #4*7]              // r[7]
-    sbcs.w  r12, r12, r6                // r[8]
-    movw    r5, #0xaea3                 // p[8]
-    movt    r5, #0x3158
-    umaal   r12, r4, r3, r5             // k * p[8]
-    ldr     r5, [r1, #4*9]              // a[9]
-    ldr     r6, [r2, #4*9]              // b[9]
+    ldr.w   r5, [r2, #4*8]              // b[8]
+    str.w   lr, [r0, #4*7]              // r[7]
+    sbcs.w  r12, r12, r5                // r[8]
+    movw    lr, #0xaea3                 // p[8]
+    movt    lr, #0x3158
+    umaal   r12, r4, r3, lr             // k * p[8]
+    ldr.w   lr, [r1, #4*9]              // a[9]
+    ldr.w   r5, [r2, #4*9]              // b[9]
     str.w   r12, [r0, #4*8]             // r[8]
-    sbcs.w  r5, r5, r6                  // r[9]
+    sbcs.w  lr, lr, r5                  // r[9]
     movw    r12, #0x5c78                // p[9]
     movt    r12, #0x7bc6
-    umaal   r5, r4, r3, r12             // k * p[9]
+    umaal   lr, r4, r3, r12             // k * p[9]
     ldr.w   r12, [r1, #4*10]            // a[10]
-    ldr     r6, [r2, #4*10]             // b[10]
-    str     r5, [r0, #4*9]              // r[9]
-    sbcs.w  r12, r12, r6                // r[10]
-    movw    r5, #0x2056                 // p[10]
-    movt    r5, #0x81c5
-    umaal   r12, r4, r3, r5             // k * p[10]
-    ldr     r5, [r1, #4*11]             // a[11]
-    ldr     r6, [r2, #4*11]             // b[11]
+    ldr.w   r5, [r2, #4*10]             // b[10]
+    str.w   lr, [r0, #4*9]              // r[9]
+    sbcs.w  r12, r12, r5                // r[10]
+    movw    lr, #0x2056                 // p[10]
+    movt    lr, #0x81c5
+    umaal   r12, r4, r3, lr             // k * p[10]
+    ldr.w   lr, [r1, #4*11]             // a[11]
+    ldr.w   r5, [r2, #4*11]             // b[11]
     str.w   r12, [r0, #4*10]            // r[10]
-    sbcs.w  r5, r5, r6                  // r[11]
+    sbcs.w  lr, lr, r5                  // r[11]
     movw    r12, #0x5fd6                // p[11]
     movt    r12, #0x6cfc
-    umaal   r5, r4, r3, r12             // k * p[11]
+    umaal   lr, r4, r3, r12             // k * p[11]
     ldr.w   r12, [r1, #4*12]            // a[12]
-    ldr     r6, [r2, #4*12]             // b[12]
-    str     r5, [r0, #4*11]             // r[11]
-    sbcs.w  r12, r12, r6                // r[12]
-    movw    r5, #0x7344                 // p[12]
-    movt    r5, #0x2717
-    umaal   r12, r4, r3, r5             // k * p[12]
+    ldr.w   r5, [r2, #4*12]             // b[12]
+    str.w   lr, [r0, #4*11]             // r[11]
+    sbcs.w  r12, r12, r5                // r[12]
+    movw    lr, #0x7344                 // p[12]
+    movt    lr, #0x2717
+    umaal   r12, r4, r3, lr             // k * p[12]
     ldr     r1, [r1, #4*13]             // a[13]
     ldr     r2, [r2, #4*13]             // b[13]
     str.w   r12, [r0, #4*12]            // r[12]
@@ -481,5 +481,5 @@ fp_sub_lazy:
     movt    r2, #0x0002
     umaal   r1, r4, r3, r2              // k * p[13]
     str.w   r1, [r0, #4*13]             // r[13]
-    pop.w   {r4-r7, pc}
+    pop.w   {r4-r6, pc}
     .size   fp_sub_lazy, . - fp_sub_lazy

@@ -6,13 +6,13 @@
 
 // fp_add(r, a, b): r = a + b mod p.
 // Needs a < 2p, b < 2p. Gives r < 2p. r may be a or b.
-// Constant time: 226 modelled cycles. Stack: 92 bytes.
+// Constant time: 224 modelled cycles. Stack: 88 bytes.
     .section .text.fp_add, "ax", %progbits
     .global fp_add
     .type   fp_add, %function
     .balign 4
 fp_add:
-    push.w  {r4-r5, lr}
+    push.w  {r4, lr}
     subw    sp, sp, #80
     ldr     r3, [r1, #4*0]              // a[0]
     ldr.w   r12, [r2, #4*0]             // b[0]
@@ -25,112 +25,112 @@ fp_add:
     mvn     r12, #1                     // 2p[0]
     subs.w  r3, r3, r12                 // r[0]
     ldr.w   r12, [r1, #4*1]             // a[1]
-    ldr     r5, [r2, #4*1]              // b[1]
+    ldr.w   lr, [r2, #4*1]              // b[1]
     str     r3, [sp, #4*1]              // r[0]
-    umaal   r12, r0, r4, r5             // 1 * b[1]
+    umaal   r12, r0, r4, lr             // 1 * b[1]
     sbcs.w  r12, r12, #0xffffffff       // r[1]
     ldr     r3, [r1, #4*2]              // a[2]
-    ldr     r5, [r2, #4*2]              // b[2]
+    ldr.w   lr, [r2, #4*2]              // b[2]
     str.w   r12, [sp, #4*2]             // r[1]
-    umaal   r3, r0, r4, r5              // 1 * b[2]
+    umaal   r3, r0, r4, lr              // 1 * b[2]
     sbcs.w  r3, r3, #0xffffffff         // r[2]
     ldr.w   r12, [r1, #4*3]             // a[3]
-    ldr     r5, [r2, #4*3]              // b[3]
+    ldr.w   lr, [r2, #4*3]              // b[3]
     str     r3, [sp, #4*3]              // r[2]
-    umaal   r12, r0, r4, r5             // 1 * b[3]
+    umaal   r12, r0, r4, lr             // 1 * b[3]
     sbcs.w  r12, r12, #0xffffffff       // r[3]
     ldr     r3, [r1, #4*4]              // a[4]
-    ldr     r5, [r2, #4*4]              // b[4]
+    ldr.w   lr, [r2, #4*4]              // b[4]
     str.w   r12, [sp, #4*4]             // r[3]
-    umaal   r3, r0, r4, r5              // 1 * b[4]
+    umaal   r3, r0, r4, lr              // 1 * b[4]
     sbcs.w  r3, r3, #0xffffffff         // r[4]
     ldr.w   r12, [r1, #4*5]             // a[5]
-    ldr     r5, [r2, #4*5]              // b[5]
+    ldr.w   lr, [r2, #4*5]              // b[5]
     str     r3, [sp, #4*5]              // r[4]
-    umaal   r12, r0, r4, r5             // 1 * b[5]
+    umaal   r12, r0, r4, lr             // 1 * b[5]
     sbcs.w  r12, r12, #0xffffffff       // r[5]
     ldr     r3, [r1, #4*6]              // a[6]
-    ldr     r5, [r2, #4*6]              // b[6]
+    ldr.w   lr, [r2, #4*6]              // b[6]
     str.w   r12, [sp, #4*6]             // r[5]
-    umaal   r3, r0, r4, r5              // 1 * b[6]
+    umaal   r3, r0, r4, lr              // 1 * b[6]
     sbcs.w  r3, r3, #0xffffffff         // r[6]
     ldr.w   r12, [r1, #4*7]             // a[7]
-    ldr     r5, [r2, #4*7]              // b[7]
+    ldr.w   lr, [r2, #4*7]              // b[7]
     str     r3, [sp, #4*7]              // r[6]
-    umaal   r12, r0, r4, r5             // 1 * b[7]
+    umaal   r12, r0, r4, lr             // 1 * b[7]
     sbcs.w  r12, r12, #0xffffffff       // r[7]
     ldr     r3, [r1, #4*8]              // a[8]
-    ldr     r5, [r2, #4*8]              // b[8]
+    ldr.w   lr, [r2, #4*8]              // b[8]
     str.w   r12, [sp, #4*8]             // r[7]
-    umaal   r3, r0, r4, r5              // 1 * b[8]
+    umaal   r3, r0, r4, lr              // 1 * b[8]
     sbcs.w  r3, r3, #0xffffffff         // r[8]
     ldr.w   r12, [r1, #4*9]             // a[9]
-    ldr     r5, [r2, #4*9]              // b[9]
-    str     r3, [sp, #4*9]              // r[8]
-    umaal   r12, r0, r4, r5             // 1 * b[9]
+    ldr.w   lr, [r2, #4*9]              // b[9]
+    str.w   r3, [sp, #4*9]              // r[8]
+    umaal   r12, r0, r4, lr             // 1 * b[9]
     movw    r3, #0xffff                 // 2p[9]
     movt    r3, #0xdc03
     sbcs.w  r12, r12, r3                // r[9]
-    ldr     r3, [r1, #4*10]             // a[10]
-    ldr     r5, [r2, #4*10]             // b[10]
+    ldr.w   r3, [r1, #4*10]             // a[10]
+    ldr.w   lr, [r2, #4*10]             // b[10]
     str.w   r12, [sp, #4*10]            // r[9]
-    umaal   r3, r0, r4, r5              // 1 * b[10]
+    umaal   r3, r0, r4, lr              // 1 * b[10]
     movw    r12, #0x605c                // 2p[10]
     movt    r12, #0x54b5
     sbcs.w  r3, r3, r12                 // r[10]
     ldr.w   r12, [r1, #4*11]            // a[11]
-    ldr     r5, [r2, #4*11]             // b[11]
-    str     r3, [sp, #4*11]             // r[10]
-    umaal   r12, r0, r4, r5             // 1 * b[11]
+    ldr.w   lr, [r2, #4*11]             // b[11]
+    str.w   r3, [sp, #4*11]             // r[10]
+    umaal   r12, r0, r4, lr             // 1 * b[11]
     movw    r3, #0x9bd1                 // 2p[11]
     movt    r3, #0x62f0
     sbcs.w  r12, r12, r3                // r[11]
-    ldr     r3, [r1, #4*12]             // a[12]
-    ldr     r5, [r2, #4*12]             // b[12]
+    ldr.w   r3, [r1, #4*12]             // a[12]
+    ldr.w   lr, [r2, #4*12]             // b[12]
     str.w   r12, [sp, #4*12]            // r[11]
-    umaal   r3, r0, r4, r5              // 1 * b[12]
+    umaal   r3, r0, r4, lr              // 1 * b[12]
     movw    r12, #0xf357                // 2p[12]
     movt    r12, #0x091f
     sbcs.w  r3, r3, r12                 // r[12]
     ldr.w   r12, [r1, #4*13]            // a[13]
-    ldr     r5, [r2, #4*13]             // b[13]
-    str     r3, [sp, #4*13]             // r[12]
-    umaal   r12, r0, r4, r5             // 1 * b[13]
+    ldr.w   lr, [r2, #4*13]             // b[13]
+    str.w   r3, [sp, #4*13]             // r[12]
+    umaal   r12, r0, r4, lr             // 1 * b[13]
     movw    r3, #0x7e8a                 // 2p[13]
     movt    r3, #0x35cf
     sbcs.w  r12, r12, r3                // r[13]
-    ldr     r3, [r1, #4*14]             // a[14]
-    ldr     r5, [r2, #4*14]             // b[14]
+    ldr.w   r3, [r1, #4*14]             // a[14]
+    ldr.w   lr, [r2, #4*14]             // b[14]
     str.w   r12, [sp, #4*14]            // r[13]
-    umaal   r3, r0, r4, r5              // 1 * b[14]
+    umaal   r3, r0, r4, lr              // 1 * b[14]
     movw    r12, #0x4a55                // 2p[14]
     movt    r12, #0x2188
     sbcs.w  r3, r3, r12                 // r[14]
     ldr.w   r12, [r1, #4*15]            // a[15]
-    ldr     r5, [r2, #4*15]             // b[15]
-    str     r3, [sp, #4*15]             // r[14]
-    umaal   r12, r0, r4, r5             // 1 * b[15]
+    ldr.w   lr, [r2, #4*15]             // b[15]
+    str.w   r3, [sp, #4*15]             // r[14]
+    umaal   r12, r0, r4, lr             // 1 * b[15]
     movw    r3, #0x65f4                 // 2p[15]
     movt    r3, #0x64ab
     sbcs.w  r12, r12, r3                // r[15]
-    ldr     r3, [r1, #4*16]             // a[16]
-    ldr     r5, [r2, #4*16]             // b[16]
+    ldr.w   r3, [r1, #4*16]             // a[16]
+    ldr.w   lr, [r2, #4*16]             // b[16]
     str.w   r12, [sp, #4*16]            // r[15]
-    umaal   r3, r0, r4, r5              // 1 * b[16]
+    umaal   r3, r0, r4, lr              // 1 * b[16]
     movw    r12, #0xb119                // 2p[16]
     movt    r12, #0xa3cf
     sbcs.w  r3, r3, r12                 // r[16]
     ldr.w   r12, [r1, #4*17]            // a[17]
-    ldr     r5, [r2, #4*17]             // b[17]
-    str     r3, [sp, #4*17]             // r[16]
-    umaal   r12, r0, r4, r5             // 1 * b[17]
+    ldr.w   lr, [r2, #4*17]             // b[17]
+    str.w   r3, [sp, #4*17]             // r[16]
+    umaal   r12, r0, r4, lr             // 1 * b[17]
     movw    r3, #0x2184                 // 2p[17]
     movt    r3, #0x0320
     sbcs.w  r12, r12, r3                // r[17]
-    ldr     r3, [r1, #4*18]             // a[18]
-    ldr     r5, [r2, #4*18]             // b[18]
+    ldr.w   r3, [r1, #4*18]             // a[18]
+    ldr.w   lr, [r2, #4*18]             // b[18]
     str.w   r12, [sp, #4*18]            // r[17]
-    umaal   r3, r0, r4, r5              // 1 * b[18]
+    umaal   r3, r0, r4, lr              // 1 * b[18]
     movw    r12, #0x4ed1                // 2p[18]
     movt    r12, #0xf7ed
     sbcs.w  r3, r3, r12                 // r[18]
@@ -151,29 +151,29 @@ fp_add:
     ldr     r3, [sp, #4*0]              // &r
     ldr.w   r12, [sp, #4*2]             // r[1]
     str     r2, [r3, #4*0]              // r[0]
-    mov.w   r2, #0xffffffff             // 2p[1]
-    umaal   r12, r1, r0, r2             // borrow * 2p[1]
+    mov.w   r2, #0xffffffff             // 0xffffffff
+    umaal   r12, r1, r0, r2             // borrow * 0xffffffff
     ldr     r4, [sp, #4*3]              // r[2]
     str.w   r12, [r3, #4*1]             // r[1]
-    umaal   r4, r1, r0, r2              // borrow * 2p[1]
+    umaal   r4, r1, r0, r2              // borrow * 0xffffffff
     ldr.w   r12, [sp, #4*4]             // r[3]
     str     r4, [r3, #4*2]              // r[2]
-    umaal   r12, r1, r0, r2             // borrow * 2p[1]
+    umaal   r12, r1, r0, r2             // borrow * 0xffffffff
     ldr     r4, [sp, #4*5]              // r[4]
     str.w   r12, [r3, #4*3]             // r[3]
-    umaal   r4, r1, r0, r2              // borrow * 2p[1]
+    umaal   r4, r1, r0, r2              // borrow * 0xffffffff
     ldr.w   r12, [sp, #4*6]             // r[5]
     str     r4, [r3, #4*4]              // r[4]
-    umaal   r12, r1, r0, r2             // borrow * 2p[1]
+    umaal   r12, r1, r0, r2             // borrow * 0xffffffff
     ldr     r4, [sp, #4*7]              // r[6]
     str.w   r12, [r3, #4*5]             // r[5]
-    umaal   r4, r1, r0, r2              // borrow * 2p[1]
+    umaal   r4, r1, r0, r2              // borrow * 0xffffffff
     ldr.w   r12, [sp, #4*8]             // r[7]
     str     r4, [r3, #4*6]              // r[6]
-    umaal   r12, r1, r0, r2             // borrow * 2p[1]
+    umaal   r12, r1, r0, r2             // borrow * 0xffffffff
     ldr     r4, [sp, #4*9]              // r[8]
     str.w   r12, [r3, #4*7]             // r[7]
-    umaal   r4, r1, r0, r2              // borrow * 2p[1]
+    umaal   r4, r1, r0, r2              // borrow * 0xffffffff
     ldr     r2, [sp, #4*10]             // r[9]
     str     r4, [r3, #4*8]              // r[8]
     movw    r12, #0xffff                // 2p[9]
@@ -230,7 +230,7 @@ fp_add:
     umaal   r2, r1, r0, r12             // borrow * 2p[19]
     str.w   r2, [r3, #4*19]             // r[19]
     addw    sp, sp, #80
-    pop.w   {r4-r5, pc}
+    pop.w   {r4, pc}
     .size   fp_add, . - fp_add
 
 // fp_sub(r, a, b): r = a - b mod p.
@@ -337,29 +337,29 @@ fp_sub:
     ldr     r3, [sp, #4*0]              // &r
     ldr.w   r12, [sp, #4*2]             // r[1]
     str     r2, [r3, #4*0]              // r[0]
-    mov.w   r2, #0xffffffff             // 2p[1]
-    umaal   r12, r1, r0, r2             // borrow * 2p[1]
+    mov.w   r2, #0xffffffff             // 0xffffffff
+    umaal   r12, r1, r0, r2             // borrow * 0xffffffff
     ldr     r4, [sp, #4*3]              // r[2]
     str.w   r12, [r3, #4*1]             // r[1]
-    umaal   r4, r1, r0, r2              // borrow * 2p[1]
+    umaal   r4, r1, r0, r2              // borrow * 0xffffffff
     ldr.w   r12, [sp, #4*4]             // r[3]
     str     r4, [r3, #4*2]              // r[2]
-    umaal   r12, r1, r0, r2             // borrow * 2p[1]
+    umaal   r12, r1, r0, r2             // borrow * 0xffffffff
     ldr     r4, [sp, #4*5]              // r[4]
     str.w   r12, [r3, #4*3]             // r[3]
-    umaal   r4, r1, r0, r2              // borrow * 2p[1]
+    umaal   r4, r1, r0, r2              // borrow * 0xffffffff
     ldr.w   r12, [sp, #4*6]             // r[5]
     str     r4, [r3, #4*4]              // r[4]
-    umaal   r12, r1, r0, r2             // borrow * 2p[1]
+    umaal   r12, r1, r0, r2             // borrow * 0xffffffff
     ldr     r4, [sp, #4*7]              // r[6]
     str.w   r12, [r3, #4*5]             // r[5]
-    umaal   r4, r1, r0, r2              // borrow * 2p[1]
+    umaal   r4, r1, r0, r2              // borrow * 0xffffffff
     ldr.w   r12, [sp, #4*8]             // r[7]
     str     r4, [r3, #4*6]              // r[6]
-    umaal   r12, r1, r0, r2             // borrow * 2p[1]
+    umaal   r12, r1, r0, r2             // borrow * 0xffffffff
     ldr     r4, [sp, #4*9]              // r[8]
     str.w   r12, [r3, #4*7]             // r[7]
-    umaal   r4, r1, r0, r2              // borrow * 2p[1]
+    umaal   r4, r1, r0, r2              // borrow * 0xffffffff
     ldr     r2, [sp, #4*10]             // r[9]
     str     r4, [r3, #4*8]              // r[8]
     movw    r12, #0xffff                // 2p[9]
@@ -515,131 +515,131 @@ fp_add_lazy:
 
 // fp_sub_lazy(r, a, b, k): r = a - b + kp, for b <= kp.
 // Needs a < 16p, b < 16p, k <= 16. Gives r < 32p. r may be a or b.
-// Constant time: 140 modelled cycles. Stack: 20 bytes.
+// Constant time: 138 modelled cycles. Stack: 16 bytes.
     .section .text.fp_sub_lazy, "ax", %progbits
     .global fp_sub_lazy
     .type   fp_sub_lazy, %function
     .balign 4
 fp_sub_lazy:
-    push.w  {r4-r7, lr}
+    push.w  {r4-r6, lr}
 
     // a - b + kp
     ldr.w   r12, [r1, #4*0]             // a[0]
     ldr     r4, [r2, #4*0]              // b[0]
     subs.w  r12, r12, r4                // r[0]
     movs    r4, #0
-    mov.w   r5, #0xffffffff             // p[0]
-    umaal   r12, r4, r3, r5             // k * p[0]
-    ldr     r6, [r1, #4*1]              // a[1]
-    ldr     r7, [r2, #4*1]              // b[1]
+    mov.w   lr, #0xffffffff             // 0xffffffff
+    umaal   r12, r4, r3, lr             // k * 0xffffffff
+    ldr     r5, [r1, #4*1]              // a[1]
+    ldr     r6, [r2, #4*1]              // b[1]
     str.w   r12, [r0, #4*0]             // r[0]
-    sbcs    r6, r6, r7                  // r[1]
-    umaal   r6, r4, r3, r5              // k * p[0]
+    sbcs    r5, r5, r6                  // r[1]
+    umaal   r5, r4, r3, lr              // k * 0xffffffff
     ldr.w   r12, [r1, #4*2]             // a[2]
-    ldr     r7, [r2, #4*2]              // b[2]
-    str     r6, [r0, #4*1]              // r[1]
-    sbcs.w  r12, r12, r7                // r[2]
-    umaal   r12, r4, r3, r5             // k * p[0]
-    ldr     r6, [r1, #4*3]              // a[3]
-    ldr     r7, [r2, #4*3]              // b[3]
+    ldr     r6, [r2, #4*2]              // b[2]
+    str     r5, [r0, #4*1]              // r[1]
+    sbcs.w  r12, r12, r6                // r[2]
+    umaal   r12, r4, r3, lr             // k * 0xffffffff
+    ldr     r5, [r1, #4*3]              // a[3]
+    ldr     r6, [r2, #4*3]              // b[3]
     str.w   r12, [r0, #4*2]             // r[2]
-    sbcs    r6, r6, r7                  // r[3]
-    umaal   r6, r4, r3, r5              // k * p[0]
+    sbcs    r5, r5, r6                  // r[3]
+    umaal   r5, r4, r3, lr              // k * 0xffffffff
     ldr.w   r12, [r1, #4*4]             // a[4]
-    ldr     r7, [r2, #4*4]              // b[4]
-    str     r6, [r0, #4*3]              // r[3]
-    sbcs.w  r12, r12, r7                // r[4]
-    umaal   r12, r4, r3, r5             // k * p[0]
-    ldr     r6, [r1, #4*5]              // a[5]
-    ldr     r7, [r2, #4*5]              // b[5]
+    ldr     r6, [r2, #4*4]              // b[4]
+    str     r5, [r0, #4*3]              // r[3]
+    sbcs.w  r12, r12, r6                // r[4]
+    umaal   r12, r4, r3, lr             // k * 0xffffffff
+    ldr     r5, [r1, #4*5]              // a[5]
+    ldr     r6, [r2, #4*5]              // b[5]
     str.w   r12, [r0, #4*4]             // r[4]
-    sbcs    r6, r6, r7                  // r[5]
-    umaal   r6, r4, r3, r5              // k * p[0]
+    sbcs    r5, r5, r6                  // r[5]
+    umaal   r5, r4, r3, lr              // k * 0xffffffff
     ldr.w   r12, [r1, #4*6]             // a[6]
-    ldr     r7, [r2, #4*6]              // b[6]
-    str     r6, [r0, #4*5]              // r[5]
-    sbcs.w  r12, r12, r7                // r[6]
-    umaal   r12, r4, r3, r5             // k * p[0]
-    ldr     r6, [r1, #4*7]              // a[7]
-    ldr     r7, [r2, #4*7]              // b[7]
+    ldr     r6, [r2, #4*6]              // b[6]
+    str     r5, [r0, #4*5]              // r[5]
+    sbcs.w  r12, r12, r6                // r[6]
+    umaal   r12, r4, r3, lr             // k * 0xffffffff
+    ldr     r5, [r1, #4*7]              // a[7]
+    ldr     r6, [r2, #4*7]              // b[7]
     str.w   r12, [r0, #4*6]             // r[6]
-    sbcs    r6, r6, r7                  // r[7]
-    umaal   r6, r4, r3, r5              // k * p[0]
+    sbcs    r5, r5, r6                  // r[7]
+    umaal   r5, r4, r3, lr              // k * 0xffffffff
     ldr.w   r12, [r1, #4*8]             // a[8]
-    ldr     r7, [r2, #4*8]              // b[8]
-    str     r6, [r0, #4*7]              // r[7]
-    sbcs.w  r12, r12, r7                // r[8]
-    umaal   r12, r4, r3, r5             // k * p[0]
-    ldr     r5, [r1, #4*9]              // a[9]
-    ldr     r6, [r2, #4*9]              // b[9]
+    ldr     r6, [r2, #4*8]              // b[8]
+    str     r5, [r0, #4*7]              // r[7]
+    sbcs.w  r12, r12, r6                // r[8]
+    umaal   r12, r4, r3, lr             // k * 0xffffffff
+    ldr.w   lr, [r1, #4*9]              // a[9]
+    ldr.w   r5, [r2, #4*9]              // b[9]
     str.w   r12, [r0, #4*8]             // r[8]
-    sbcs.w  r5, r5, r6                  // r[9]
+    sbcs.w  lr, lr, r5                  // r[9]
     movw    r12, #0xffff                // p[9]
     movt    r12, #0x6e01
-    umaal   r5, r4, r3, r12             // k * p[9]
+    umaal   lr, r4, r3, r12             // k * p[9]
     ldr.w   r12, [r1, #4*10]            // a[10]
-    ldr     r6, [r2, #4*10]             // b[10]
-    str     r5, [r0, #4*9]              // r[9]
-    sbcs.w  r12, r12, r6                // r[10]
-    movw    r5, #0xb02e                 // p[10]
-    movt    r5, #0xaa5a
-    umaal   r12, r4, r3, r5             // k * p[10]
-    ldr     r5, [r1, #4*11]             // a[11]
-    ldr     r6, [r2, #4*11]             // b[11]
+    ldr.w   r5, [r2, #4*10]             // b[10]
+    str.w   lr, [r0, #4*9]              // r[9]
+    sbcs.w  r12, r12, r5                // r[10]
+    movw    lr, #0xb02e                 // p[10]
+    movt    lr, #0xaa5a
+    umaal   r12, r4, r3, lr             // k * p[10]
+    ldr.w   lr, [r1, #4*11]             // a[11]
+    ldr.w   r5, [r2, #4*11]             // b[11]
     str.w   r12, [r0, #4*10]            // r[10]
-    sbcs.w  r5, r5, r6                  // r[11]
+    sbcs.w  lr, lr, r5                  // r[11]
     movw    r12, #0x4de8                // p[11]
     movt    r12, #0xb178
-    umaal   r5, r4, r3, r12             // k * p[11]
+    umaal   lr, r4, r3, r12             // k * p[11]
     ldr.w   r12, [r1, #4*12]            // a[12]
-    ldr     r6, [r2, #4*12]             // b[12]
-    str     r5, [r0, #4*11]             // r[11]
-    sbcs.w  r12, r12, r6                // r[12]
-    movw    r5, #0xf9ab                 // p[12]
-    movt    r5, #0x048f
-    umaal   r12, r4, r3, r5             // k * p[12]
-    ldr     r5, [r1, #4*13]             // a[13]
-    ldr     r6, [r2, #4*13]             // b[13]
+    ldr.w   r5, [r2, #4*12]             // b[12]
+    str.w   lr, [r0, #4*11]             // r[11]
+    sbcs.w  r12, r12, r5                // r[12]
+    movw    lr, #0xf9ab                 // p[12]
+    movt    lr, #0x048f
+    umaal   r12, r4, r3, lr             // k * p[12]
+    ldr.w   lr, [r1, #4*13]             // a[13]
+    ldr.w   r5, [r2, #4*13]             // b[13]
     str.w   r12, [r0, #4*12]            // r[12]
-    sbcs.w  r5, r5, r6                  // r[13]
+    sbcs.w  lr, lr, r5                  // r[13]
     movw    r12, #0xbf45                // p[13]
     movt    r12, #0x9ae7
-    umaal   r5, r4, r3, r12             // k * p[13]
+    umaal   lr, r4, r3, r12             // k * p[13]
     ldr.w   r12, [r1, #4*14]            // a[14]
-    ldr     r6, [r2, #4*14]             // b[14]
-    str     r5, [r0, #4*13]             // r[13]
-    sbcs.w  r12, r12, r6                // r[14]
-    movw    r5, #0x252a                 // p[14]
-    movt    r5, #0x10c4
-    umaal   r12, r4, r3, r5             // k * p[14]
-    ldr     r5, [r1, #4*15]             // a[15]
-    ldr     r6, [r2, #4*15]             // b[15]
+    ldr.w   r5, [r2, #4*14]             // b[14]
+    str.w   lr, [r0, #4*13]             // r[13]
+    sbcs.w  r12, r12, r5                // r[14]
+    movw    lr, #0x252a                 // p[14]
+    movt    lr, #0x10c4
+    umaal   r12, r4, r3, lr             // k * p[14]
+    ldr.w   lr, [r1, #4*15]             // a[15]
+    ldr.w   r5, [r2, #4*15]             // b[15]
     str.w   r12, [r0, #4*14]            // r[14]
-    sbcs.w  r5, r5, r6                  // r[15]
+    sbcs.w  lr, lr, r5                  // r[15]
     movw    r12, #0xb2fa                // p[15]
     movt    r12, #0xb255
-    umaal   r5, r4, r3, r12             // k * p[15]
+    umaal   lr, r4, r3, r12             // k * p[15]
     ldr.w   r12, [r1, #4*16]            // a[16]
-    ldr     r6, [r2, #4*16]             // b[16]
-    str     r5, [r0, #4*15]             // r[15]
-    sbcs.w  r12, r12, r6                // r[16]
-    movw    r5, #0xd88c                 // p[16]
-    movt    r5, #0x51e7
-    umaal   r12, r4, r3, r5             // k * p[16]
-    ldr     r5, [r1, #4*17]             // a[17]
-    ldr     r6, [r2, #4*17]             // b[17]
+    ldr.w   r5, [r2, #4*16]             // b[16]
+    str.w   lr, [r0, #4*15]             // r[15]
+    sbcs.w  r12, r12, r5                // r[16]
+    movw    lr, #0xd88c                 // p[16]
+    movt    lr, #0x51e7
+    umaal   r12, r4, r3, lr             // k * p[16]
+    ldr.w   lr, [r1, #4*17]             // a[17]
+    ldr.w   r5, [r2, #4*17]             // b[17]
     str.w   r12, [r0, #4*16]            // r[16]
-    sbcs.w  r5, r5, r6                  // r[17]
+    sbcs.w  lr, lr, r5                  // r[17]
     movw    r12, #0x10c2                // p[17]
     movt    r12, #0x8190
-    umaal   r5, r4, r3, r12             // k * p[17]
+    umaal   lr, r4, r3, r12             // k * p[17]
     ldr.w   r12, [r1, #4*18]            // a[18]
-    ldr     r6, [r2, #4*18]             // b[18]
-    str     r5, [r0, #4*17]             // r[17]
-    sbcs.w  r12, r12, r6                // r[18]
-    movw    r5, #0xa768                 // p[18]
-    movt    r5, #0x7bf6
-    umaal   r12, r4, r3, r5             // k * p[18]
+    ldr.w   r5, [r2, #4*18]             // b[18]
+    str.w   lr, [r0, #4*17]             // r[17]
+    sbcs.w  r12, r12, r5                // r[18]
+    movw    lr, #0xa768                 // p[18]
+    movt    lr, #0x7bf6
+    umaal   r12, r4, r3, lr             // k * p[18]
     ldr     r1, [r1, #4*19]             // a[19]
     ldr     r2, [r2, #4*19]             // b[19]
     str.w   r12, [r0, #4*18]            // r[18]
@@ -647,5 +647,5 @@ fp_sub_lazy:
     movs    r2, #2                      // p[19]
     umaal   r1, r4, r3, r2              // k * p[19]
     str     r1, [r0, #4*19]             // r[19]
-    pop.w   {r4-r7, pc}
+    pop.w   {r4-r6, pc}
     .size   fp_sub_lazy, . - fp_sub_lazy

@@ -10,7 +10,7 @@ from sikem4.gen.m4.schedule import schedule
 from sikem4.gen.m4.spill import insert_spills
 
 _SCRATCH = ("r0", "r1", "r2", "r3", "r12")
-_CALLEE_SAVED = ("r4", "r5", "r6", "r7", "r8", "r9", "r10", "r11", "lr")
+_CALLEE_SAVED = ("r4", "lr", "r5", "r6", "r7", "r8", "r9", "r10", "r11")  # a frame always saves the first two
 _SCRATCH_FPU = 16
 _FPU_REGISTERS = 32
 _WORD_MASK = 2**32 - 1
@@ -160,7 +160,7 @@ def _print_constant(asm: Asm, register: str, word: int, note: str) -> None:
 
 def _framed(lines: Sequence[Line], data: Sequence[Line], places: _Places) -> Body:
     used = set(places.register.values())
-    saved = [name for name in _CALLEE_SAVED[:-1] if name in used]
+    saved = [name for name in _CALLEE_SAVED if name in used and name != "lr"]
     saved_fpu = max(places.slots_used(Place.FPU) - _SCRATCH_FPU, 0)
     frame = 4 * places.slots_used(Place.STACK)
     pushed = f"r4-{saved[-1]}, " if len(saved) > 1 else "r4, "

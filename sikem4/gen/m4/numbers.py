@@ -66,7 +66,8 @@ def held(number: Number) -> Number:
 def constant(code: Code, name: str, value: int) -> Number:
     words = to_words(value, word_count(value + 1))
     zeros = frozenset(index for index, word in enumerate(words) if not word)
-    return Number(name, value + 1, lambda i: code.constant(words[i], f"{name}[{i}]"), zeros)
+    names = [f"{name}[{i}]" if words.count(word) == 1 else f"{word:#x}" for i, word in enumerate(words)]
+    return Number(name, value + 1, lambda i: code.constant(words[i], names[i]), zeros)
 
 
 def constant_in_fpu(code: Code, name: str, value: int) -> Number:

@@ -1,6 +1,6 @@
 """The ways to tile a product and its reduction into blocks, and the search among them."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum
 from itertools import accumulate, pairwise
@@ -108,6 +108,7 @@ def reduction_blocks(tiling: Tiling, quotient: Number, p_plus_1: Number, zero_wo
     return [Block(p_plus_1, rows, quotient, digit) for digit in digits for rows in tiling.split(upper)]
 
 
+_RIVALS = 4
 _USUAL_WINNERS = (
     Tiling(Shape.STRIPS, 5, Narrow.FIRST),
     Tiling(Shape.CORNERS, 5),
@@ -150,7 +151,7 @@ class Space:
             return choices
         return choices | {
             "front": [Front(columns, early) for columns in (0, 2, 3, 4, 6) for early in (True, False)],
-            "horizon": (12, 24, 48, 96),
+            "horizon": (12, 24, 32, 48, 96),
         }
 
 
@@ -159,13 +160,26 @@ def _tilings(how: Shape | Method, widths: Sequence[int]) -> Iterator[Tiling]:
 
 
 def search(space: Space, cost: Callable[[Plan], float], varied: Sequence[str]) -> Plan:
-    """Improve the `varied` fields of a plan one at a time, until none lowers `cost`."""
-    choices = space.choices()
-    best = Plan(product=choices["product"][0], reduction=choices["reduction"][0])
-    while True:
+    """Improve the `varied` fields of a plan one at a time, until none lowers `cost`.
+
+    A tiling can lose only because the fine settings suit its rival, so the closest losers get their own.
+    """
+    choices = {name: values for name, values in space.choices().items() if name in varied}
+
+    def neighbours(plan: Plan, name: str) -> list[Plan]:
+        return [replace(plan, **{name: value}) for value in choices.get(name, ())]
+
+    def improved(plan: Plan, names: Iterable[str]) -> Plan:
+        for name in names:
+            plan = min([plan, *neighbours(plan, name)], key=cost)
+        return plan
+
+    start = None
+    best = improved(Plan(product=next(space.products()), reduction=next(space.reductions())), choices)
+    while best != start and not space.quick:
         start = best
-        for name, values in choices.items():
-            if name in varied:
-                best = min([best, *(replace(best, **{name: value}) for value in values)], key=cost)
-        if best == start or space.quick:
-            return best
+        tilings = [*neighbours(best, "product"), *neighbours(best, "reduction")]
+        distinct = sorted({cost(plan): plan for plan in tilings}.values(), key=cost)
+        rivals = [improved(plan, ("horizon", "front")) for plan in distinct[:_RIVALS]]
+        best = improved(min([best, *rivals], key=cost), choices)
+    return best

@@ -53,6 +53,7 @@ class _Proof:
         self.sizes: dict[sympy.Symbol, int] = {}
         self.known: dict[Value, Atom | int] = {}
         self.cases: dict[sympy.Symbol, list[dict[sympy.Symbol, _Fact]]] = {}  # for each borrow
+        self.estimates: set[sympy.Symbol] = set()  # their multiples are subtracted, in two's complement
         self.exact = True  # until a step holds only modulo p
         self.operands: list[sympy.Symbol] = []
         self._read_operands()
@@ -149,7 +150,8 @@ class _Proof:
         for atoms, coefficient in list(terms.items()):
             symbols = [atom[0] for atom in atoms if isinstance(atom, tuple) and atom[1] == 0]
             if coefficient and len(symbols) == len(atoms):
-                polynomial += coefficient * math.prod(symbols)
+                wrap = WORD ** len(words) if self.estimates.intersection(symbols) else 0
+                polynomial += (coefficient - wrap) * math.prod(symbols)
                 for indices in product(*(range(self.sizes[symbol]) for symbol in symbols)):
                     terms[_monomial(*zip(symbols, indices, strict=True))] -= coefficient * WORD ** sum(indices)
         if any(coefficient % WORD ** len(words) for coefficient in terms.values()):
@@ -190,6 +192,8 @@ class _Proof:
         words = [claim.word(index) for index in range(claim.size)]
         if claim.form is Form.MONTGOMERY:
             self._check_montgomery(claim.name, words)
+        elif claim.form is Form.ESTIMATE:
+            self._check_estimate(claim.name, words[0])
         elif claim.form is Form.DIFFERENCE:
             self._check_difference(claim.name, words, claim.word(claim.size))
         else:
@@ -210,6 +214,22 @@ class _Proof:
         shifted = self._fact(polynomial - q, self.facts)
         self._register(name, words[field.words :], _Fact(field.unscale(shifted.value), 0, shifted.high // field.radix))
         self.exact = False
+
+    def _check_estimate(self, name: str, estimate: Value) -> None:
+        """Learn between which multiples of the estimate the sum of the two numbers lies."""
+        scaling = self.maker[estimate]
+        tops, fraction = self.maker[scaling.inputs[0]], scaling.inputs[1].constant
+        atoms = [atom for word in tops.inputs if isinstance(atom := self.known.get(word), tuple)]
+        if (scaling.mnemonic, tops.mnemonic, len(atoms)) != ("umull", "add", 2) or estimate is not scaling.outputs[1]:
+            raise ProofError(f"{name} is no estimate")
+        (a, top), (b, other_top) = atoms
+        largest, size = self.facts[a].high + self.facts[b].high, WORD ** (top + 1)
+        if top != other_top or largest >= size or not fraction:
+            raise ProofError(f"{name} is no estimate from top words")
+        k = self._register(name, [estimate], _Fact(sympy.Dummy(name), 0, largest * fraction // size))
+        step = size // fraction
+        self.given += [a + b - step * k, sympy.expand((step + 1) * (k + 1) + 2 * WORD**top - a - b)]
+        self.estimates.add(k)
 
     def _check_difference(self, name: str, words: Sequence[Value], borrow: Value) -> None:
         polynomial, beyond = self._sum(name, words, {})
