@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sikem4.errors import UserError
+from sikem4.files import read_limited
 from sikem4.harness.drbg import SEED_BYTES
 
 RESULT_FIELDS = ("pk", "sk", "ct", "ss")
@@ -42,13 +43,7 @@ def read(path: Path) -> list[Vector]:
 
 
 def read_file(path: Path) -> VectorFile:
-    try:
-        with path.open("rb") as file:
-            data = file.read(MAX_FILE_BYTES + 1)
-    except OSError as error:
-        raise UserError(f"cannot read {path}: {error.strerror}") from error
-    if len(data) > MAX_FILE_BYTES:
-        raise UserError(f"{path} is larger than {MAX_FILE_BYTES >> 20} MiB: run a part of it")
+    data = read_limited(path, MAX_FILE_BYTES)
     encoding = "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
     try:
         return parse(data.decode(encoding, errors="replace"))

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sikem4.errors import UserError
+from sikem4.files import read_limited
 
 MAX_BYTES = 8 << 20
 SEPARATORS = ",;\t|"
@@ -127,13 +128,7 @@ class Sheet:
 
 
 def read_text(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
-    except OSError as cause:
-        raise UserError(f"cannot read {path}: {cause.strerror}") from None
-    if len(data) > MAX_BYTES:
-        raise UserError(f"{path} is larger than the limit of {MAX_BYTES >> 20} MiB")
+    data = read_limited(path, MAX_BYTES)
     if data.startswith(_WORKBOOK_SIGNATURES):
         raise UserError(f"{path} is a workbook or an archive; save the sheet as CSV")
     encoding = next((name for mark, name in _BYTE_ORDER_MARKS.items() if data.startswith(mark)), "utf-8-sig")

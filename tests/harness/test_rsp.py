@@ -70,7 +70,7 @@ def test_missing_and_oversized_files(tmp_path):
         rsp.read(tmp_path / "big.rsp")
     with (tmp_path / "big.rsp").open("wb") as file:
         file.truncate(rsp.MAX_FILE_BYTES + 1)
-    with pytest.raises(UserError, match="larger than 64 MiB"):
+    with pytest.raises(UserError, match="larger than the limit of 64 MiB"):
         rsp.read(tmp_path / "big.rsp")
 
 
