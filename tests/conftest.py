@@ -31,7 +31,13 @@ def toy():
 
 
 @pytest.fixture
-def altered_toy(tmp_path):
+def private_builds(tmp_path_factory, monkeypatch):
+    """Keeps the builds of throwaway KEMs out of the checkout."""
+    monkeypatch.setenv("SIKEM4_BUILD_DIR", str(tmp_path_factory.getbasetemp() / "builds"))
+
+
+@pytest.fixture
+def altered_toy(tmp_path, private_builds):
     """Makes a copy of the toy KEM in tmp_path/kems, with `old` replaced by `new` in its kem.c."""
 
     def copy(label, old="", new=""):
@@ -46,10 +52,12 @@ def altered_toy(tmp_path):
 
 
 @pytest.fixture
-def sikem4(tmp_path):
+def sikem4(tmp_path, request):
     """Runs the command in tmp_path; keywords become environment variables."""
 
     def run(*arguments, **environment):
+        if "--scheme-dir" in arguments:
+            request.getfixturevalue("private_builds")
         return subprocess.run(
             [sys.executable, "-m", "sikem4", *map(str, arguments)],
             cwd=tmp_path,

@@ -18,9 +18,7 @@ DISCOVERY = "Found 1 stlink programmers\n  version:    V2J45S30\n  flash:      1
 
 
 @pytest.fixture(autouse=True)
-def _private_builds(tmp_path_factory, monkeypatch):
-    """Keep the builds of throwaway KEMs out of the checkout."""
-    monkeypatch.setenv("SIKEM4_BUILD_DIR", str(tmp_path_factory.getbasetemp() / "builds"))
+def _own_environment(private_builds, monkeypatch):
     monkeypatch.delenv("MUPQ_ST_FLASH_ARGS", raising=False)
 
 
@@ -45,6 +43,7 @@ class StandInBoard:
         self.script = [self.send]
         self.probe_report = DISCOVERY
         self.flashes = []
+        self.resets = 0  # by st-info, which resets the chip unless told otherwise
         self._master, self._slave = os.openpty()
         tty.setraw(self._slave)
         self.port = os.ttyname(self._slave)
@@ -90,6 +89,7 @@ class StandInBoard:
             if arguments == ["--version"]:
                 self.end_flash(0, "v1.8.0")
             elif tool == "st-info":
+                self.resets += "--hot-plug" not in arguments
                 self.end_flash(0, self.probe_report)
             else:
                 behave = self.script[min(len(self.flashes), len(self.script) - 1)]

@@ -57,6 +57,11 @@ def test_an_attached_probe_selects_the_board(sikem4, board, toy_words, stored):
     ] * 3
 
 
+def test_looking_for_a_probe_leaves_the_chip_running(board):
+    assert stlink.shows_probe(stlink.probe_report())
+    assert board.resets == 0
+
+
 @pytest.mark.parametrize("command", ["test", pytest.param("testvectors", marks=pytest.mark.full)])
 def test_checks_pass(sikem4, board, toy_words, command):
     result = sikem4(command, *toy_words, "-p", "stm32f4discovery", "-u", board.port, "-v")

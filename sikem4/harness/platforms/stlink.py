@@ -41,7 +41,7 @@ def probe_report() -> str:
         return ""
     try:
         return subprocess.run(
-            ["st-info", "--probe"],
+            ["st-info", "--probe", "--hot-plug"],  # or it resets the chip, which another run may be measuring
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
