@@ -47,7 +47,7 @@ def _missing_references(implementations: Sequence[Implementation], root: Path) -
 
 
 def _is_copy(implementation: Implementation, folder: Path) -> bool:
-    wanted = {path.name: path.read_bytes() for path in implementation.files()}
+    wanted = implementation.contents()
     if not folder.is_dir():
         return False
     present = list(folder.iterdir())

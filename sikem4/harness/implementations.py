@@ -4,6 +4,7 @@ import difflib
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 from sikem4.errors import UserError
@@ -48,6 +49,9 @@ class Implementation:
                 )
         return files
 
+    def contents(self) -> dict[str, bytes]:
+        return {path.name: path.read_bytes() for path in self.files()}
+
     def api(self) -> str:
         """The text of api.h; empty if there is none."""
         path = self.folder / "api.h"
@@ -66,14 +70,13 @@ class Implementation:
 
 
 def discover(scheme_dirs: Sequence[Path] = ()) -> list[Implementation]:
-    """Every implementation under crypto_kem/ and the given folders, sorted by name."""
-    found = {each.label: each for each in _scan(sources() / "crypto_kem")}
+    """Every implementation under crypto_kem/ and the given folders, sorted by name. Two that differ may share one."""
+    found = _scan(sources() / "crypto_kem")
     for scheme_dir in scheme_dirs:
         for each in _scan_users_folder(scheme_dir):
-            earlier = found.setdefault(each.label, each)
-            if not earlier.folder.samefile(each.folder):
-                raise UserError(f"{each.label} is both {earlier.folder} and {each.folder}: rename one of them")
-    return sorted(found.values(), key=lambda each: (each.scheme, each.name))
+            if not any(each.label == earlier.label and each.contents() == earlier.contents() for earlier in found):
+                found.append(each)
+    return sorted(found, key=lambda each: (each.scheme, each.name))
 
 
 def select_implementations(
@@ -86,15 +89,23 @@ def select_implementations(
     chosen = [each for each in chosen if each.has_assembly or not assembly]
     if not chosen:
         raise UserError("the selection leaves no implementation; `sikem4 list` names them")
+    _refuse_namesakes(chosen)
     return chosen
 
 
 def find_implementation(word: str, scheme_dirs: Sequence[Path] = ()) -> Implementation:
     """The one implementation that `word` names."""
     matches = _matching(word, discover(scheme_dirs))
+    _refuse_namesakes(matches)
     if len(matches) > 1:
         raise UserError(f"name one implementation of {word}: {', '.join(each.label for each in matches)}")
     return matches[0]
+
+
+def _refuse_namesakes(chosen: Sequence[Implementation]) -> None:
+    for first, second in pairwise(chosen):
+        if first.label == second.label:
+            raise UserError(f"{first.label} is both {first.folder} and {second.folder}: rename one of them")
 
 
 def _matching(word: str, known: Sequence[Implementation]) -> list[Implementation]:

@@ -1,8 +1,11 @@
+import shutil
+
 import pytest
 
 from sikem4.cli import parse
 from sikem4.errors import UserError
 from sikem4.harness import BuildError, BuildOptions, build, find_implementation, select_implementations
+from sikem4.harness.export import export
 
 
 @pytest.fixture
@@ -50,13 +53,26 @@ def test_names_may_stand_between_options():
 
 
 def test_bad_scheme_dirs(altered_toy, toy, tmp_path):
-    copy = altered_toy("toy/ref")
+    copy = altered_toy("toy/ref", "#include", "/* differs */\n#include")
     with pytest.raises(UserError, match="is not a folder"):
         select_implementations([], [tmp_path / "absent"])
     with pytest.raises(UserError, match="name the folder above"):
         select_implementations([], [copy.folder.parent])
     with pytest.raises(UserError, match="toy/ref is both"):
         select_implementations([], [tmp_path / "kems", toy.folder.parent.parent])
+
+
+def test_a_pqm4_that_holds_our_export_serves_as_a_scheme_dir(altered_toy, tmp_path):
+    mine, ours = altered_toy("mine/ref"), select_implementations(["sikep434"])
+    pqm4 = tmp_path / "pqm4"
+    shutil.copytree(mine.folder, pqm4 / "crypto_kem" / mine.label)
+    export(ours, pqm4, force=False)
+    assert select_implementations(["sikep434"], [pqm4]) == ours
+
+    (pqm4 / "crypto_kem/sikep434/m4/older.c").touch()
+    assert [each.label for each in select_implementations(["mine"], [pqm4])] == ["mine/ref"]
+    with pytest.raises(UserError, match="sikep434/m4 is both"):
+        find_implementation("sikep434/m4", [pqm4])
 
 
 def test_a_scheme_dir_may_have_any_name(sikem4, altered_toy, tmp_path):
