@@ -135,6 +135,6 @@ $(call choice,PROGRAM,$(PROGRAMS) kat)
 flash: bin/$(N)_$(PROGRAM).bin
 	$(if $(filter stm32f4discovery,$(PLATFORM)),,$(error Only PLATFORM=stm32f4discovery can be flashed))
 	$(call require,st-flash,Debian has it in stlink-tools)
-	st-flash $$MUPQ_ST_FLASH_ARGS --reset write $(OUT)/$< 0x8000000
+	st-flash $$MUPQ_ST_FLASH_ARGS --reset write $(patsubst ./%,%,$(OUT)/$<) 0x8000000
 
 -include $(wildcard $(OBJ)/*/*.d $(OBJ)/*/*/*.d)

@@ -2,7 +2,7 @@
 
 .PHONY: lib
 lib: $(FOLDER_OBJECTS) $(OBJ)/fips202.a
-	$(Q)CROSS_PREFIX=$(CROSS_PREFIX) sh mk/pack-library.sh $(FOLDER) $(OUT)/lib/$(N) '$(SYMBOL_PREFIX)' $^
+	$(Q)CROSS_PREFIX=$(CROSS_PREFIX) sh mk/pack-library.sh $(FOLDER) $(EXTRAS)/lib/$(N) '$(SYMBOL_PREFIX)' $^
 
 ifneq ($(filter lib,$(MAKECMDGOALS)),)
 $(if $(call on,LTO),$(error `make lib` cannot rename or hide symbols under LTO=1))

@@ -5,7 +5,7 @@
 
 PLATFORM := stm32f4discovery
 IMPLEMENTATION_PATH :=
-BUILD := build
+BUILD := .
 DEBUG :=
 OPT_SIZE :=
 LTO :=
@@ -56,6 +56,8 @@ $(foreach name,MUPQ_ITERATIONS ROUNDS,$(call count,$(name)))
 
 FOLDER := $(call path,IMPLEMENTATION_PATH)
 OUT := $(or $(call path,BUILD),$(error BUILD is empty))
+# What pqm4 has no name for stays out of the checkout's root.
+EXTRAS := $(if $(filter .,$(OUT)),build,$(OUT))
 KAT_FILE := $(call path,KAT_VECTORS)
 OPENCM3 := $(call path,OPENCM3_DIR)
 

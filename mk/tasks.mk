@@ -13,7 +13,7 @@ help:
 	@echo 'make kernels     measure the field arithmetic'
 	@echo 'make check       linters and tests; check-full adds the slow tests'
 	@echo 'make lint        linters only'
-	@echo 'make all         every image, under build/'
+	@echo 'make all         every image, under bin/ and elf/'
 	@echo 'make clean       remove what was built, and keep all results'
 	@echo 'With IMPLEMENTATION_PATH=crypto_kem/<scheme>/<implementation>:'
 	@echo 'make flash       write one image to the board (PROGRAM=speed)'
@@ -24,6 +24,13 @@ setup:
 
 setup-dev:
 	@CROSS_PREFIX='$(CROSS_PREFIX)' sh mk/setup.sh dev
+
+# Ignoring these would give figures for other options than the user asked for.
+ifneq ($(filter bench kernels,$(MAKECMDGOALS)),)
+$(foreach name,PLATFORM IMPLEMENTATION_PATH DEBUG OPT_SIZE LTO AIO MUPQ_ITERATIONS BENCH_CLOCK EXTRA_CFLAGS TARGET_CC FLOAT_ABI,\
+    $(if $(filter command,$(origin $(name))),\
+        $(error $(name) does not reach bench or kernels; give sikem4's own options, as in ARGS="-o size sikep434")))
+endif
 
 bench: setup
 	$(Q)$(ALONE) $(VENV)/sikem4 bench --assembly $(ARGS)
@@ -47,4 +54,6 @@ lint: setup-dev
 
 # Only what make and sikem4 put there: BUILD may be a folder that holds other things too.
 clean:
-	rm -rf $(if $(filter build,$(OUT)),build,$(foreach d,bin bin-host elf lib obj obj-host,$(OUT)/$d/crypto_kem_*) $(OUT)/obj/libcrypto_kem_* $(TIDY_FIELD))
+	rm -rf $(foreach d,bin bin-host elf obj obj-host,$(OUT)/$d/crypto_kem_*) $(OUT)/obj/libcrypto_kem_*
+	rm -rf $(if $(filter build,$(EXTRAS)),build,$(EXTRAS)/lib/crypto_kem_* $(TIDY_FIELD))
+	@rmdir $(addprefix $(OUT)/,bin bin-host elf obj obj-host) 2>/dev/null || true

@@ -34,11 +34,11 @@ tidy/host/%:
 
 # The examples include the headers that `make lib` writes.
 tidy/example/%:
-	@$(ALONE) sh $(dir $*)build.sh $(OUT) >/dev/null
-	$(call tidy,$(TIDY_BOARD) -I$(OUT)/lib)
+	@$(ALONE) sh $(dir $*)build.sh $(EXTRAS) >/dev/null
+	$(call tidy,$(TIDY_BOARD) -I$(EXTRAS)/lib)
 
 # The templates of `sikem4 field` compile only as part of its output.
-TIDY_FIELD := $(OUT)/tidy-field
+TIDY_FIELD := $(EXTRAS)/tidy-field
 
 tidy-field:
 	@rm -rf $(TIDY_FIELD)

@@ -29,7 +29,7 @@ def image(in_checkout, checkout):
 
     def build(*arguments, **environment):
         in_checkout(TOY, *arguments, SPEED, **environment)
-        return (checkout / "build" / SPEED).read_bytes()
+        return (checkout / SPEED).read_bytes()
 
     return build
 
@@ -45,11 +45,11 @@ def test_pqm4s_targets_give_pqm4s_names_with_no_warning(in_checkout, checkout):
         for program in PROGRAMS
         for folder, kind in (("elf", "elf"), ("bin", "bin"), ("bin", "hex"))
     ]
-    assert all((checkout / "build" / name).is_file() for name in [*wanted, "obj/libcrypto_kem_toy_ref.a"])
-    for goal in ("toy", "toy-bin", "toy-hex", "tests", "tests-bin", "tests-hex", "libs", SPEED, f"build/{SPEED}"):
+    assert all((checkout / name).is_file() for name in [*wanted, "obj/libcrypto_kem_toy_ref.a"])
+    for goal in ("toy", "toy-bin", "toy-hex", "tests", "tests-bin", "tests-hex", "libs", SPEED):
         assert in_checkout(goal).stdout == "", "nothing is built twice"
     in_checkout("testvectors")
-    assert (checkout / "build/bin-host/crypto_kem_toy_ref_testvectors").is_file()
+    assert (checkout / "bin-host/crypto_kem_toy_ref_testvectors").is_file()
     assert "No rule" in in_checkout("sikep343", fails=True).stderr
 
 
@@ -66,7 +66,7 @@ def test_changed_header_fails_the_build_and_removes_the_old_image(image, in_chec
     image()
     append(checkout / header, "#error planted\n")
     assert "planted" in in_checkout(TOY, SPEED, fails=True).stderr
-    assert not (checkout / "build" / SPEED).exists()
+    assert not (checkout / SPEED).exists()
 
 
 def test_assembler_includes_and_removed_files_are_tracked(image, in_checkout, kem):
@@ -112,10 +112,16 @@ def test_absolute_paths_inside_a_checkout_with_a_space(in_checkout, checkout, ke
     assert (checkout / "out" / SPEED).is_file()
 
 
+def test_files_under_another_build_folder_are_targets(in_checkout, checkout):
+    in_checkout("BUILD=out", f"out/{SPEED}")
+    assert (checkout / "out" / SPEED).is_file()
+    assert not (checkout / "bin").exists()
+
+
 def test_linked_folder(in_checkout, checkout, kem):
     (kem.parent / "opt").symlink_to("ref")
     in_checkout("libs")
-    assert (checkout / "build/obj/libcrypto_kem_toy_opt.a").is_file()
+    assert (checkout / "obj/libcrypto_kem_toy_opt.a").is_file()
 
 
 @pytest.mark.parametrize(
@@ -142,6 +148,12 @@ def test_bad_variable_is_refused_with_the_reason(in_checkout, checkout, argument
     assert not (checkout / "planted").exists()
 
 
+@pytest.mark.parametrize("argument", ["OPT_SIZE=1", "PLATFORM=stm32f4discovery"])
+def test_bench_refuses_a_variable_that_it_would_ignore(in_checkout, argument):
+    assert "ARGS=" in in_checkout("--dry-run", "bench", argument, fails=True).stderr
+    assert "bench --assembly -i 2" in in_checkout("--dry-run", "bench", "ARGS=-i 2").stdout
+
+
 @pytest.mark.parametrize("name", ["shared.c", "shared.h"])
 def test_lost_and_dangling_links_are_named(in_checkout, kem, name):
     (kem / name).write_text(f"../../../core/{name}")
@@ -151,12 +163,12 @@ def test_lost_and_dangling_links_are_named(in_checkout, kem, name):
     assert "link to a missing file" in in_checkout(TOY, SPEED, fails=True).stderr
 
 
-@pytest.mark.parametrize("build", ["build", "."])
+@pytest.mark.parametrize("build", ["out", "."])
 def test_clean_keeps_results_and_sources(in_checkout, checkout, build):
     (checkout / "benchmarks").mkdir()
     (checkout / "benchmarks" / "result").write_text("kept")
     before = {path for path in checkout.rglob("*") if path.is_file()}
-    in_checkout(f"BUILD={build}", SPEED, "libs")
+    in_checkout(f"BUILD={build}", TOY, SPEED, "libs", "lib")
     in_checkout(f"BUILD={build}", "clean")
     assert {path for path in checkout.rglob("*") if path.is_file()} == before
 
@@ -179,7 +191,7 @@ def test_flash_writes_one_image_and_passes_failure_on(in_checkout, tmp_path):
     stand_in(tmp_path / "tools", "st-flash", 'echo "called with $*"; exit $STATUS')
     environment = {"PATH": f"{tmp_path}/tools:{os.environ['PATH']}", "MUPQ_ST_FLASH_ARGS": "--freq=950"}
     output = in_checkout(TOY, "PROGRAM=stack", "flash", STATUS=0, **environment).stdout
-    assert "called with --freq=950 --reset write build/bin/crypto_kem_toy_ref_stack.bin 0x8000000" in output
+    assert "called with --freq=950 --reset write bin/crypto_kem_toy_ref_stack.bin 0x8000000" in output
     in_checkout(TOY, "PROGRAM=stack", "flash", STATUS=255, fails=True, **environment)
     assert "needs a folder" in in_checkout("flash", fails=True, **environment).stderr
 
