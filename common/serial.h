@@ -18,7 +18,7 @@
 /* The name of this image, such as crypto_kem_sikep434_m4_speed. */
 extern const char image_name[];
 
-/* Calls hal_setup and opens the frame. */
+/* Does what hal_setup does, and opens the frame. */
 void frame_begin(enum clock_mode clock);
 
 /* Closes the frame and stops. Where there is an exit status, it is 1 if `failed` is set. */

@@ -31,11 +31,16 @@ static uint32_t image_crc(void)
     return crc;
 }
 
-void hal_setup(enum clock_mode clock)
+static void start_board(enum clock_mode clock)
 {
     board_setup(clock == CLOCK_FAST ? 168 : BENCH_CLOCK);
     guard_stack();
     timer_start();
+}
+
+void hal_setup(enum clock_mode clock)
+{
+    start_board(clock);
     board_await_host();
 }
 
@@ -47,12 +52,16 @@ void send_byte(uint8_t byte)
 
 void frame_begin(enum clock_mode clock)
 {
-    hal_setup(clock);
+    uint32_t crc;
+
+    start_board(clock);
+    crc = image_crc(); /* within the delay, as pqm4's scripts wait only a second for the start marker */
+    board_await_host();
     board_send('\n'); /* ends whatever line the previous image was in */
     send_text("image: ");
     send_text(image_name);
     send_text(" ");
-    send_hex_word(image_crc());
+    send_hex_word(crc);
     hal_send_str("\n==========================");
 }
 

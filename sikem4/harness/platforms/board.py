@@ -20,7 +20,7 @@ from sikem4.harness.platforms.port import WIRING, Port, find_port, open_port
 from sikem4.records import Cycles
 
 ATTEMPTS = 3
-START_SECONDS = 10.0  # an image waits 0.7 s for the host, then sums its own flash
+START_SECONDS = 10.0  # an image waits 0.7 s for the host; a large one at -O0 takes longer to sum its own flash
 CHECKSUM_SECONDS = 2.0
 TURN_SECONDS = 4 * 3600  # the longest job of another run: pqm4's test of portable p751 takes 40 minutes
 
