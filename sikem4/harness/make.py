@@ -231,7 +231,7 @@ def _path_for_make(path: Path, advice: str) -> str:
 
 def _diagnosis(compiler_output: str) -> str:
     if header := _MISSING_HEADER.search(compiler_output):
-        return f"needs the header {header[1]}, which is missing (a KEM gets libc, fips202.h and randombytes.h here)"
+        return f"needs the header {header[1]}, which is missing (a KEM gets libc, fips202.h, randombytes.h, compat.h)"
     if re.search(r"region .* overflowed|will not fit in region", compiler_output):
         return "does not fit the board's memory"
     return "failed to build"

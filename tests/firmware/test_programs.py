@@ -40,6 +40,20 @@ def test_image_with_initialised_data_names_itself_and_finds_its_data(altered_toy
     assert "OK KEYS" in payload(altered_toy("data/ref", ENCAPSULATION, data + ENCAPSULATION), "speed")
 
 
+def test_a_large_image_starts_within_the_second_that_pqm4_allows(altered_toy):
+    table = "static const uint8_t table[256 << 10] = {1};\n    ct[0] = table[pk[0]];\n"
+    image = build(altered_toy("large/ref", ENCAPSULATION, table + ENCAPSULATION), BuildOptions(), ["speed"])
+    assert image.bin("speed").stat().st_size > 256 << 10
+    assert b"=" in run_image(image.bin("speed"), max_cycles=20_000_000).serial  # 0.83 s, and the line takes 0.02
+
+
+def test_pqcleans_compat_macros(altered_toy, payload):
+    uses = "int n = 1 + pk[0];\nPQCLEAN_PREVENT_BRANCH_HACK(n);\nPQCLEAN_VLA(int, row, n);\n"
+    check = "if (sizeof row != (1U + pk[0]) * sizeof(int)) { return 1; }\n"
+    kem = altered_toy("compat/clean", ENCAPSULATION, '#include "compat.h"\n' + uses + check + ENCAPSULATION)
+    assert "OK KEYS" in payload(kem, "speed")
+
+
 @pytest.mark.parametrize("platform", PLATFORMS)
 def test_test_program(toy, payload, platform):
     honest = "DONE key pair generation!\nDONE encapsulation!\nDONE decapsulation!\nOK KEYS\n\n+\n"
