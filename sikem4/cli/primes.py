@@ -77,8 +77,8 @@ def _primes(args: argparse.Namespace) -> int:
             search.run(current, jobs, monitor.go_on)
         finally:
             monitor.finish()
-    notes = _notes(current, path, args.show)
-    best = listing.ranked(current.primes)[: args.show]
+    best = current.best()[: args.show]
+    notes = _notes(current, path, len(best))
     prices = {}
     if best and args.cycles and not stop.is_set():
         print(f"Generating kernels for {len(best)} of the primes; --no-cycles skips this.", file=sys.stderr)
@@ -158,16 +158,18 @@ class _Monitor:
         rate = (done - self._resumed_at) / (now - self._start)
         line = (
             f"{now - self._start:.0f} s: {done:.3g} of about {max(done, self._total):.2g} candidates, "
-            f"{rate:.3g} a second; {len(self._current.primes):,} primes"
+            f"{rate:.3g} a second; {self._current.found:,} primes"
         )
         print(f"\r\033[K{line}" if self._terminal else f"{line}\n", end="", file=sys.stderr, flush=True)
 
 
 def _notes(current: "State", path: Path, shown: int) -> list[str]:
-    found, rate = len(current.primes), current.candidates / max(current.cpu_seconds, 1e-9)
+    from sikem4.primes.state import KEPT_PRIMES
+
+    more = ", and --show lists more" if shown < KEPT_PRIMES else ", and no more are kept"
+    found, rate = current.found, current.candidates / max(current.cpu_seconds, 1e-9)
     return [
-        f"Primes found: {found:,}"
-        + (f"; these are the best {shown:,}, and --show lists more." if found > shown else "."),
+        f"Primes found: {found:,}" + (f"; these are the best {shown:,}{more}." if found > shown else "."),
         f"Candidates tested: {current.candidates:,}, at {rate:,.0f} per second of one core's time.",
         f"The search is unfinished: the same command resumes it from {path}."
         if current.pending

@@ -5,14 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from sikem4.gen.any_prime import price
 from sikem4.primes.search import follow_parent
-from sikem4.primes.space import Prime, Query, words
+from sikem4.primes.space import Prime, Query
 from sikem4.report.formats import Document
 from sikem4.report.table import Cell, Column, Table
-
-
-def ranked(primes: Iterable[Prime]) -> list[Prime]:
-    """Fewest words first, then the fewest that the reduction multiplies by, then the most headroom."""
-    return sorted(primes, key=lambda p: (len(words(p.value)), p.reduction_words, -p.headroom, p.m, p.x))
 
 
 def expression(prime: Prime, query: Query) -> str:

@@ -17,14 +17,14 @@ from sikem4.primes.walker import Step, Walker
 
 # About a tenth of a second's work.
 _ZERO_WORD_BUDGET = 20_000_000
-_ONE_WORD_BUDGET = 1_000
+_ONE_WORD_WORK = 2**32  # a candidate costs about the square of its bits
 
 
 def run(state: State, jobs: int, go_on: Callable[[], bool]) -> None:
     """Advance the state until nothing is pending or `go_on`, asked between steps, says no."""
     query, basis = state.query, state.basis
     _walker(query, basis)  # compiles once, and reports a missing compiler from here
-    budget = _ONE_WORD_BUDGET if query.one_word else _ZERO_WORD_BUDGET
+    budget = _ONE_WORD_WORK // query.max_bits**2 if query.one_word else _ZERO_WORD_BUDGET
     running: dict[Future[Step], Node] = {}
     try:
         with ProcessPoolExecutor(jobs, initializer=follow_parent) as pool:

@@ -41,6 +41,11 @@ class Prime:
         """The non-zero words of p + 1, by each of which a row of the reduction multiplies."""
         return sum(map(bool, words(self.m << self.x % WORD_BITS)))
 
+    @cached_property
+    def rank(self) -> tuple[int, ...]:
+        """Lowest for the fewest words, then the fewest that the reduction multiplies by, then the most headroom."""
+        return word_count(self.value), self.reduction_words, -self.headroom, self.m, self.x
+
 
 @dataclass(frozen=True)
 class Band:
@@ -49,6 +54,9 @@ class Band:
     low: int
     high: int
     exponents: Sequence[int]
+
+    def holds(self, m: int) -> bool:
+        return self.low < (m - 1).bit_length() <= self.high
 
 
 @dataclass(frozen=True)
@@ -102,20 +110,21 @@ class Query:
         exponents = range(self.min_x, self.max_x + 1)
         if self.one_word:
             bands = [Band(max(self.min_bits - 1 - x, -1), min(self.max_bits - x, WORD_BITS), [x]) for x in exponents]
+            bands.sort(key=lambda band: (band.low, band.high))  # small m are few, and the best
         else:
             # Only with x a multiple of 32 is a zero word of m one of p + 1 too.
             aligned = [x for x in exponents if x % WORD_BITS == 0]
-            sizes = [n for n in range(2 * WORD_BITS + 1, MAX_BITS) if any(self._fits(x + n) for x in aligned)]
+            sizes = [n for n in range(2 * WORD_BITS + 1, MAX_BITS) if any(self.fits(x + n) for x in aligned)]
             runs = groupby(enumerate(sizes), lambda item: (item[1] - item[0], (item[1] - 1) // WORD_BITS))
             bands = [Band(run[0][1] - 1, run[-1][1], aligned) for run in (list(run) for _, run in runs)]
         return [band for band in bands if band.low < band.high and self.factor <= 2**band.high]
 
     def primes_with(self, m: int, band: Band) -> list[Prime]:
-        """The exact test of a candidate that the native loop, which rounds sizes, has reported."""
-        if not (2**band.low < m <= 2**band.high and (self.one_word or 0 in words(m))):
+        """The exact test of an m with a zero word that the native loop, which rounds sizes, has reported."""
+        if not (band.holds(m) and 0 in words(m)):
             return []
         numbers = [Prime(x, m) for x in band.exponents]
-        return [number for number in numbers if self._fits(number.bits) and isprime(number.value)]
+        return [number for number in numbers if self.fits(number.bits) and isprime(number.value)]
 
     def estimate(self) -> float:
         """About how many candidates the whole search has."""
@@ -125,7 +134,7 @@ class Query:
             for band in self.bands
         )
 
-    def _fits(self, bits: int) -> bool:
+    def fits(self, bits: int) -> bool:
         return self.min_bits <= bits <= self.max_bits
 
 

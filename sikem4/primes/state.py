@@ -13,6 +13,7 @@ from sikem4.primes.space import TABLE_LIMIT, Basis, Node, Prime, Query
 from sikem4.primes.walker import Step
 
 FORMAT_VERSION = 1
+KEPT_PRIMES = 10_000  # a search for one-word m can find millions
 
 
 @dataclass
@@ -23,6 +24,7 @@ class State:
     primes: set[Prime] = field(default_factory=set)
     candidates: int = 0
     cpu_seconds: float = 0.0
+    dropped: int = 0  # primes that were found, and rank below the best KEPT_PRIMES
 
     @classmethod
     def start(cls, query: Query) -> "State":
@@ -35,6 +37,16 @@ class State:
         self.primes.update(step.primes)
         self.candidates += step.candidates
         self.cpu_seconds += step.cpu_seconds
+        if len(self.primes) > 2 * KEPT_PRIMES:
+            self.dropped += len(self.primes) - KEPT_PRIMES
+            self.primes = set(self.best())
+
+    @property
+    def found(self) -> int:
+        return len(self.primes) + self.dropped
+
+    def best(self) -> list[Prime]:
+        return sorted(self.primes, key=lambda prime: prime.rank)[:KEPT_PRIMES]
 
 
 def save(state: State, path: Path) -> None:
@@ -45,6 +57,7 @@ def save(state: State, path: Path) -> None:
         "periods": state.basis.periods,
         "pending": [[node.band, hex(node.value), node.next] for node in state.pending],
         "primes": [[prime.x, hex(prime.m)] for prime in sorted(state.primes)],
+        "dropped": state.dropped,
         "candidates": state.candidates,
         "cpu_seconds": state.cpu_seconds,
     }
@@ -103,4 +116,5 @@ def _parse(document: Any, query: Query) -> State:
         for band, value, index in document["pending"]
     ]
     found = {Prime(below(MAX_BITS + 1, x), number(m)) for x, m in document["primes"]}
-    return State(query, basis, pending, found, below(1 << 128, document["candidates"]), float(document["cpu_seconds"]))
+    candidates, dropped = below(1 << 128, document["candidates"]), below(1 << 128, document.get("dropped", 0))
+    return State(query, basis, pending, found, candidates, float(document["cpu_seconds"]), dropped)

@@ -1,4 +1,4 @@
-/* The inner loop of `sikem4 primes`: visit smooth numbers and report those with a zero 32-bit word.
+/* The inner loop of `sikem4 primes`: visit smooth numbers, and report those with a zero 32-bit word or list them all.
  *
  * Every smooth number is, in just one way, a product of generators times an entry of a table of one-limb numbers
  * (see space.py). Nearly all the time goes into multiplying one such product by a run of the table. */
@@ -26,8 +26,9 @@ typedef struct {
     size_t bucket_starts[BUCKETS];
     double low, high;    /* the candidates' range, with some slack for rounding */
     size_t limbs;        /* enough for `high`; a node's further limbs mean nothing */
-    size_t tested_limbs; /* those with a candidate's words below its top one; 0 reports every candidate */
+    size_t tested_limbs; /* those with a candidate's words below its top one */
     void (*report)(const uint64_t *value, uint64_t entry);
+    uint64_t *list;      /* if set, takes every one-limb candidate, untested: at most a budget and a table's worth */
     uint64_t candidates; /* counts up */
 } search;
 
@@ -90,8 +91,14 @@ static size_t scan(const search *s, const node *leaf)
     const size_t end = entries_below(s, s->high / leaf->size);
     const size_t limbs = s->tested_limbs;
 
+    if (s->list != NULL) {
+        for (size_t i = first; i < end; i++) {
+            s->list[s->candidates + i - first] = leaf->value[0] * s->table[i];
+        }
+        return end - first;
+    }
     for (size_t i = first; i < end; i++) {
-        if (limbs == 0 || has_zero_word(leaf->value, s->table[i], limbs)) {
+        if (has_zero_word(leaf->value, s->table[i], limbs)) {
             s->report(leaf->value, s->table[i]);
         }
     }

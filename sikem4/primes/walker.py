@@ -10,6 +10,7 @@ from pathlib import Path
 from sikem4 import native
 from sikem4.model.field import WORD_BITS
 from sikem4.model.prime import MAX_BITS
+from sikem4.primes import riesel
 from sikem4.primes.space import Basis, Node, Prime, Query
 
 _LIMBS = 16
@@ -35,6 +36,7 @@ class _Search(ctypes.Structure):
         ("limbs", c_size_t),
         ("tested_limbs", c_size_t),
         ("report", _Report),
+        ("list", POINTER(c_uint64)),
         ("candidates", c_uint64),
     )
 
@@ -68,6 +70,8 @@ class Walker:
             report=_Report(lambda value, entry: self._reported.append(self._join(value) * entry)),
         )
         library.index_table(ctypes.byref(self._search))
+        if query.one_word:
+            riesel.library()
 
     def step(self, node: Node, budget: int) -> Step:
         """Test about `budget` of the node's candidates."""
@@ -75,14 +79,21 @@ class Walker:
         band, search = self._query.bands[node.band], self._search
         search.low, search.high = 2.0**band.low * (1 - _SLACK), 2.0**band.high * (1 + _SLACK)
         search.limbs = band.high // 64 + 1
-        search.tested_limbs = 0 if self._query.one_word else -(-band.high // WORD_BITS) // 2
+        search.tested_limbs = -(-band.high // WORD_BITS) // 2
         search.candidates = 0
         limbs = (c_uint64 * _LIMBS)(*(node.value >> 64 * i for i in range(_LIMBS)))
         self._stack[0] = _Node(limbs, node.value, node.next)
         self._reported.clear()
-        depth = self._walk(search, self._stack, budget)
+        if self._query.one_word:
+            search.list = listed = (c_uint64 * (budget + search.table_count))()
+            depth = self._walk(search, self._stack, budget)
+            (x,) = band.exponents
+            found = [Prime(x, m) for m in riesel.prime_cofactors(listed, search.candidates, x) if band.holds(m)]
+            primes = [prime for prime in found if self._query.fits(prime.bits)]
+        else:
+            depth = self._walk(search, self._stack, budget)
+            primes = [prime for m in self._reported for prime in self._query.primes_with(m, band)]
         rest = [Node(node.band, self._join(left.value), left.next) for left in self._stack[:depth]]
-        primes = [prime for m in self._reported for prime in self._query.primes_with(m, band)]
         return Step(rest, primes, search.candidates, time.process_time() - start)
 
     def _join(self, limbs: Sequence[int]) -> int:

@@ -2,13 +2,14 @@
 
 import math
 import random
+from ctypes import c_uint64
 
 import pytest
 from sympy import isprime, primerange
 
-from sikem4.primes import search
+from sikem4.primes import riesel, search
 from sikem4.primes.space import Basis, Node, Prime, Query, words
-from sikem4.primes.state import State
+from sikem4.primes.state import State, load, save
 from sikem4.primes.walker import Walker
 
 # Bos and Friedberger, Faster Modular Arithmetic For Isogeny Based Crypto on Embedded Devices, section 5.3.
@@ -51,6 +52,31 @@ def finished(query, jobs=2):
 def test_one_word_search_equals_brute_force(fields):
     query = Query(*fields, one_word=True)
     assert finished(query).primes == brute_force(query)[0] != set()
+
+
+@pytest.mark.parametrize("x", [96, 97, 127, 128, 159, 160, 161, 191, 224, 248, 255, 256, 480, 511, 992, 1023])
+def test_native_primality_test_agrees_with_sympy(x):
+    rng = random.Random(x)
+    sizes = [rng.choice((32, rng.randint(1, 32))) for _ in range(1500 if x < 512 else 500)]
+    # Multiples of many small primes need the longest search for the test's parameter.
+    candidates = [1, 2**32 - 1, *range(255255, 255255 * 200, 255255 * 2), *(rng.getrandbits(n) | 1 for n in sizes)]
+    found = riesel.prime_cofactors((c_uint64 * len(candidates))(*candidates), len(candidates), x)
+    assert found == [m for m in candidates if isprime((m << x) - 1)] != []
+
+
+def test_a_long_list_of_primes_keeps_its_best_and_its_count(monkeypatch, tmp_path):
+    query = Query(127, 130, 96, 1024, 7, 1, one_word=True)
+    whole = finished(query)
+    best = whole.best()[:5]
+    monkeypatch.setattr("sikem4.primes.state.KEPT_PRIMES", 5)
+    save(finished(query), tmp_path / "state.json")
+    short = load(tmp_path / "state.json", query)
+    assert (short.best(), short.found) == (best, whole.found)
+    assert len(short.primes) <= 10 < whole.found
+
+
+def test_one_word_search_begins_with_the_smallest_m():
+    assert [band.high for band in Query(251, 251, 96, 1024, 53, 1, one_word=True).bands] == list(range(33))
 
 
 @pytest.mark.parametrize(("x", "m"), [(127, 1), (521, 1), (248, 5), (376, 65), (500, 27)])
