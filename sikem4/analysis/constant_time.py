@@ -6,7 +6,8 @@ from functools import partial
 from typing import Any
 
 from sikem4.analysis.kem import Kem, require_agreement, stream
-from sikem4.analysis.source import locate
+from sikem4.analysis.source import locate, source_place
+from sikem4.emu import Routines
 from sikem4.emu.decode import Decoded
 from sikem4.emu.trace import first_difference
 from sikem4.errors import UserError
@@ -30,6 +31,7 @@ class Finding:
     runs: int = 0
     instructions: int = 0  # of the first run
     leak: str | None = None
+    callers: list[str] = field(default_factory=list)  # of the function that leaks, which may be libc's
     divisions: list[str] = field(default_factory=list)
 
 
@@ -65,6 +67,7 @@ def _compare(
     """Compare each experiment with the first. Returns their outputs too."""
     routines = kem.routines
     where = partial(locate, routines.elf, routines.program)
+    place = partial(source_place, routines.elf, routines.program)
     finding = Finding(operation, runs=len(experiments))
     divisions: set[Decoded] = set()
     calls, outputs = [], []
@@ -79,6 +82,19 @@ def _compare(
             if not difference:
                 raise UserError(f"the traces of {operation} differ, but too far in to say where")
             finding.leak = f"with {change}, {_WHAT_DIFFERS[difference.kind]}: {where(difference.instruction)}"
+            finding.callers = [place(call) for call in _calls_of(routines, difference.instruction)]
     finding.instructions = calls[0].instructions
     finding.divisions = [where(instruction) for instruction in sorted(divisions, key=lambda each: each.address)]
     return finding, outputs
+
+
+def _calls_of(routines: Routines, leak: Decoded) -> list[Decoded]:
+    """The calls and tail calls of the last run that entered the function which holds `leak`."""
+    function_at = routines.program.function_at
+    function = function_at(leak.address)
+    calls = {
+        last
+        for _, (*_, last) in routines.cpu.blocks.executed()
+        if function and last.target == function.address and function_at(last.address) not in (None, function)
+    }
+    return sorted(calls, key=lambda call: call.address)

@@ -9,7 +9,12 @@ from sikem4.emu.toolchain import run_tool
 
 
 def locate(elf: Path, program: Program, instruction: Decoded) -> str:
-    """Return the instruction with its address, function and line, and those of any callers that inlined it."""
+    """Return the instruction with its address and its place in the sources."""
+    return f"`{instruction}` at 0x{instruction.address:08x} in {source_place(elf, program, instruction)}"
+
+
+def source_place(elf: Path, program: Program, instruction: Decoded) -> str:
+    """Return the instruction's function and line, and those of any callers that inlined it."""
     lines = run_tool("addr2line", "--functions", "--inlines", "-e", elf.absolute(), hex(instruction.address)).split(
         "\n"
     )
@@ -18,4 +23,4 @@ def locate(elf: Path, program: Program, instruction: Decoded) -> str:
         name = program.name_at(instruction.address) if function == "??" else function
         line = re.match(r"(?!\?\?).*?([^/]+:[1-9]\d*)( \(|$)", position)
         places.append(f"{name} ({line[1] if line else 'no source line'})")
-    return f"`{instruction}` at 0x{instruction.address:08x} in {', inlined into '.join(places)}"
+    return ", inlined into ".join(places)

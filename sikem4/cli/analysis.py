@@ -10,6 +10,7 @@ from sikem4.errors import UserError
 from sikem4.harness import BuildOptions, Implementation, select_implementations
 from sikem4.report.table import one_line
 
+_MAX_CALLERS = 5
 _PUBLIC_DATA_HINT = "If a place works on public data only, leave its function out with --public FUNCTION."
 
 
@@ -98,6 +99,10 @@ def _compare_traces(implementation: Implementation, args: argparse.Namespace) ->
     for each in findings:
         same = f"same branches and addresses in {each.runs} runs of {each.instructions:,} instructions"
         lines.append(f"{each.operation}: {each.leak or same}")
+        callers = list(dict.fromkeys(each.callers))
+        lines += [f"  that function is called from {place}" for place in callers[:_MAX_CALLERS]]
+        if len(callers) > _MAX_CALLERS:
+            lines.append(f"  and from {len(callers) - _MAX_CALLERS} more")
         lines += [f"{each.operation}: warning: a division, whose time varies: {place}" for place in each.divisions]
     passed = not any(each.leak for each in findings)
     return passed, lines if passed else [*lines, _PUBLIC_DATA_HINT]

@@ -108,6 +108,7 @@ def test_a_planted_memcmp_is_caught(check):
     result = check(decaps="difference = memcmp(tag, ct + HALF, HALF + seven - 7) != 0;")
     assert result.returncode == 1
     assert re.search("a branch goes another way.* in memcmp", verdicts(result)["decaps"])
+    assert re.findall("called from (.*)", result.stdout) == [f"crypto_kem_dec (kem.c:{line_of('decaps')})"]
 
 
 def test_a_division_of_public_values_is_flagged_without_failing(check):
