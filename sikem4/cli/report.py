@@ -7,7 +7,7 @@ import io
 import re
 import shlex
 import sys
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
@@ -17,11 +17,12 @@ from sikem4 import records
 from sikem4.cli import main
 from sikem4.cli.options import Subparsers, add_scheme_dirs
 from sikem4.errors import UserError
+from sikem4.harness.implementations import discover
 from sikem4.records import Record
 from sikem4.report import baseline, ceilings, cited, formats, pqm4_reader, pqm4_writer
 from sikem4.report.cited import Scheme
 from sikem4.report.comparison import Comparison, assemble, located
-from sikem4.report.results import Origin, Result, group_by, pool
+from sikem4.report.results import OWN_SOURCE, Origin, Result, group_by, pool
 from sikem4.report.table import as_text
 
 DEFAULT_THRESHOLD = Fraction(1)
@@ -36,7 +37,7 @@ def add_commands(subparsers: Subparsers) -> None:
         parser.add_argument(
             "--setup", metavar="TEXT", help="use only results whose board, clock, compiler or flags hold this text"
         )
-        add_scheme_dirs(parser)  # stored results need no sources, but every command takes it
+        add_scheme_dirs(parser)  # only key sizes come from the sources, but every command takes it
         return parser
 
     convert = command("convert", "print stored results as pqm4's tables")
@@ -52,7 +53,7 @@ def add_commands(subparsers: Subparsers) -> None:
         "--baseline",
         type=Path,
         metavar="EARLIER",
-        help="print what changed since a folder of results, a pqm4 CSV file or this command's JSON",
+        help="print what changed since a folder of results, a pqm4 CSV file, or this command's CSV or JSON",
     )
     compare.add_argument(
         "--threshold", type=_percent, metavar="PERCENT", help="with --baseline, fail if a figure grew more (default: 1)"
@@ -155,8 +156,9 @@ def _per_table(args: argparse.Namespace, flag: str, values: Sequence[Value]) -> 
     return list(values) if len(values) > 1 else [values[0] if values else None] * len(args.tables)
 
 
-def _schemes(args: argparse.Namespace, results: Iterable[Result]) -> dict[str, Scheme]:
+def _schemes(args: argparse.Namespace, results: Sequence[Result]) -> dict[str, Scheme]:
     schemes = {result.scheme.lower(): Scheme() for result in results} | cited.SCHEMES
+    schemes |= _sized_by_api(args.scheme_dirs, [result for result in results if result.origin.source == OWN_SOURCE])
     for name, *_ in (*args.levels, *args.sizes):
         if name not in schemes:
             raise _no_such_scheme(name, schemes)
@@ -165,6 +167,18 @@ def _schemes(args: argparse.Namespace, results: Iterable[Result]) -> dict[str, S
     for name, public_key, ciphertext in args.sizes:
         schemes[name] = replace(schemes[name], public_key=public_key, ciphertext=ciphertext)
     return schemes
+
+
+def _sized_by_api(scheme_dirs: Sequence[Path], ours: Sequence[Result]) -> dict[str, Scheme]:
+    """The key sizes of users' own KEMs, which stored results do not hold."""
+    names = {result.name for result in ours if result.scheme.lower() not in cited.SCHEMES}
+    if not (scheme_dirs and names):
+        return {}
+    from sikem4.analysis.kem import read_sizes
+
+    folders = {each.scheme.lower(): each for each in discover(scheme_dirs) if each.label in names}
+    sizes = {scheme: read_sizes(each) for scheme, each in folders.items()}
+    return {scheme: Scheme(public_key=each.pk, ciphertext=each.ct) for scheme, each in sizes.items()}
 
 
 def _named(prefixes: Sequence[str], results: Sequence[Result]) -> list[Result]:
@@ -199,7 +213,8 @@ def _compare(args: argparse.Namespace) -> int:
         image_format = args.plot_format or "svg"
         for name, image in plots.draw(comparison, image_format).items():
             _write(args.plots / f"{name}.{image_format}", image)
-    sys.stdout.write(formats.render(comparison.document(), args.format))
+    document = comparison.for_print() if args.format == "latex" else comparison.document()
+    sys.stdout.write(formats.render(document, args.format))
     return 0
 
 

@@ -1,5 +1,6 @@
 """What has changed since earlier results."""
 
+import csv
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,6 +15,8 @@ from sikem4.report.formats import JSON_VERSION, Document
 from sikem4.report.results import FIGURES, OWN_SOURCE, Origin, Result, group_by, pool
 from sikem4.report.spreadsheet import read_text
 from sikem4.report.table import Cell, Column, Number, Table
+
+_OWN_CSV_START = "level,scheme,implementation,"
 
 
 @dataclass(frozen=True)
@@ -52,9 +55,10 @@ class Difference:
 
     def document(self) -> Document:
         columns = [Column(title) for title in ("Implementation", "Figure", "Before", "Now", "Change", "Verdict")]
+        changed = [change for change in self.changes if change.after != change.before]
         tables = [
-            Table(f"Changes: {origin.describe()}", columns, [self._cells(c) for c in alike if c.after != c.before])
-            for origin, alike in group_by(self.changes, lambda change: change.result.origin).items()
+            Table(f"Changes: {origin.describe()}", columns, [self._cells(change) for change in alike])
+            for origin, alike in group_by(changed, lambda change: change.result.origin).items()
         ]
         rows: list[dict[str, str | float | None]] = [
             {
@@ -69,10 +73,9 @@ class Difference:
             }
             for change in self.changes
         ]
-        changed = sum(change.after != change.before for change in self.changes)
         others = (c.baseline for c in self.changes if c.baseline.describe() != c.result.origin.describe())
         notes = [
-            f"{changed} of {len(self.changes)} figures changed; "
+            f"{len(changed)} of {len(self.changes)} figures changed; "
             f"{len(self.regressions)} grew by more than {float(self.threshold):g}%.",
             *(f"The baseline has {origin.describe()}." for origin in dict.fromkeys(others)),
             *(f"Only in the baseline: {name}." for name in self.only_before),
@@ -86,19 +89,24 @@ class Difference:
 
 
 def read(path: Path) -> list[Result]:
-    """Earlier results: a folder of them, pqm4's CSV, or our own rows of `sikem4 compare --format json`."""
+    """Earlier results: a folder of them, pqm4's CSV, or our own rows of `sikem4 compare` as JSON or CSV."""
     if path.is_dir():
         return pool(records.load(path))
-    if path.suffix.lower() != ".json":
+    text = read_text(path)
+    form = "json" if path.suffix.lower() == ".json" or text.lstrip().startswith("{") else "csv"
+    if form == "csv" and not text.startswith(_OWN_CSV_START):
         return pqm4_reader.read(path)
     try:
-        document = json.loads(read_text(path))
+        if form == "csv":
+            rows = csv.DictReader(text.splitlines(), restval="")
+            return [_from_json(_typed(row)) for row in rows if row["source"] == OWN_SOURCE]
+        document = json.loads(text)
         if document["format"] != JSON_VERSION:
             raise ValueError(f"its format, {document['format']!r}, needs a newer sikem4")
         return [_from_json(row) for row in document["results"] if row["source"] == OWN_SOURCE]
-    except (ValueError, LookupError, TypeError, RecursionError) as error:
+    except (ValueError, LookupError, TypeError, RecursionError, csv.Error) as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else error
-        raise UserError(f"{path} is not the output of `sikem4 compare --format json`: {cause}") from None
+        raise UserError(f"{path} is not the output of `sikem4 compare --format {form}`: {cause}") from None
 
 
 def difference(earlier: Sequence[Result], current: Sequence[Result], threshold: Fraction) -> Difference:
@@ -135,6 +143,13 @@ def _alike(first: Origin, second: Origin) -> bool:
         (first.flags, second.flags),
     ]
     return all(a is None or b is None or str(a).lower() == str(b).lower() for a, b in pairs)
+
+
+def _typed(row: dict[str, str]) -> dict[str, str | int | None]:
+    """A row of our CSV as our JSON has it."""
+    texts = ("scheme", "implementation", "board", "timing", "compiler", "flags")
+    numbers = {name: int(row[name]) if row[name] else None for name in (*FIGURES, "clock_mhz")}
+    return {name: row[name].removeprefix("'") or None for name in texts} | numbers
 
 
 def _from_json(row: Any) -> Result:

@@ -14,6 +14,7 @@ KEY = (
     "Stack is the largest of the three operations. Flash is the scheme's own code and constants, without hashing. "
     "Wire is a public key plus a ciphertext. Modelled cycles come from an emulator, not from hardware."
 )
+_ROWS_PER_PAGE = 32
 
 
 @dataclass(frozen=True)
@@ -45,8 +46,11 @@ class Comparison:
 
     def notes(self) -> list[str]:
         sources = self.sources()
-        notes = (f"{label}: {cited.REFERENCES.get(o.source) or o.describe() + '.'}" for o, label in sources.items())
-        return [KEY, *dict.fromkeys(notes), BROKEN]
+        notes = [
+            f"{label}: {cited.REFERENCES.get(origins[0].source) or _conditions(origins)}"
+            for label, origins in group_by(sources, sources.__getitem__).items()
+        ]
+        return [KEY, *notes, BROKEN]
 
     def tables(self) -> list[Table]:
         sources = self.sources()
@@ -73,7 +77,30 @@ class Comparison:
     def document(self) -> Document:
         return Document(self.tables(), self.rows(), self.notes())
 
+    def for_print(self) -> Document:
+        """Tables that fit a paper's page: a key stands for a row's source, board and clock."""
+        sources = self.sources()
+        keys = {origin: f"{number}{'*' * origin.modelled}" for number, origin in enumerate(sources, 1)}
+        tables = []
+        for level, results in self.by_level().items():
+            for start in range(0, len(results), _ROWS_PER_PAGE):
+                page = results[start : start + _ROWS_PER_PAGE]
+                table = self._figures(level, page)
+                used = [origin for origin in sources if any(result.origin == origin for result in page)]
+                legend = " ".join(f"({keys[o]}) {sources[o]}: {o.timing or 'reported'}, {_board(o)}." for o in used)
+                table = replace(table, title=table.title + ", continued" * (start > 0), notes=[legend])
+                tables.append(table.widened([Column("Source")], [[f"({keys[result.origin]})"] for result in page]))
+        return Document(tables, self.rows(), self.notes())
+
     def _table(self, level: int | None, results: Sequence[Result], sources: Mapping[Origin, str]) -> Table:
+        columns = [Column("Cycles"), Column("Board"), Column("Clock", "MHz"), Column("Source")]
+        rows: list[list[Cell]] = [
+            [origin.timing or "reported", origin.board or UNKNOWN, _or_unknown(origin.clock_mhz), sources[origin]]
+            for origin in (result.origin for result in results)
+        ]
+        return self._figures(level, results).widened(columns, rows)
+
+    def _figures(self, level: int | None, results: Sequence[Result]) -> Table:
         timed = any(any(result.seconds) for result in results)
         columns = [
             Column("Scheme"),
@@ -81,10 +108,6 @@ class Comparison:
             *(Column(operation, "k cycles") for operation in OPERATIONS),
             *(Column(operation, "s") for operation in OPERATIONS if timed),
             *(Column(title, "bytes") for title in ("Stack", "Flash", "Wire")),
-            Column("Cycles"),
-            Column("Board"),
-            Column("Clock", "MHz"),
-            Column("Source"),
         ]
         rows: list[list[Cell]] = [
             [
@@ -95,10 +118,6 @@ class Comparison:
                 result.peak_stack,
                 result.flash,
                 _or_unknown(self.scheme(result).wire_bytes),
-                result.origin.timing or "reported",
-                result.origin.board or UNKNOWN,
-                _or_unknown(result.origin.clock_mhz),
-                sources[result.origin],
             ]
             for result in results
         ]
@@ -127,6 +146,17 @@ def located(result: Result, board: str | None, clock_mhz: float | None) -> Resul
         known, board=known.board or board, clock_mhz=known.clock_mhz or clock_mhz, timing=known.timing or timing
     )
     return replace(result, origin=facts)
+
+
+def _conditions(origins: Sequence[Origin]) -> str:
+    """One table's rows differ where some repeat cited ones, and so take their board."""
+    if len(origins) == 1:
+        return f"{origins[0].describe()}."
+    return f"by row, {' or '.join(f'({origin.describe()})' for origin in origins)}."
+
+
+def _board(origin: Origin) -> str:
+    return origin.place if origin.board else f"board {origin.place}"
 
 
 def _or_unknown(value: float | None) -> Number:

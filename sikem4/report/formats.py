@@ -7,7 +7,7 @@ import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from sikem4.report.table import Table, as_latex, as_markdown, as_text, csv_text, escape_markdown, one_line
+from sikem4.report.table import Table, as_latex, as_markdown, as_text, csv_text, escape_latex, escape_markdown, one_line
 
 FORMATS = ("text", "md", "csv", "json", "latex")
 JSON_VERSION = 1
@@ -15,7 +15,7 @@ JSON_VERSION = 1
 
 @dataclass(frozen=True)
 class Document:
-    """The same facts twice. There is at least one table."""
+    """The same facts twice."""
 
     tables: Sequence[Table]
     rows: Sequence[Mapping[str, str | float | None]]
@@ -27,9 +27,11 @@ def render(document: Document, form: str) -> str:
         return json.dumps({"format": JSON_VERSION, "results": document.rows, "notes": document.notes}, indent=2) + "\n"
     if form == "csv":
         return _csv(document.rows)
+    if form == "latex" and not document.tables:
+        return "".join(f"{escape_latex(note)}\\par\n" for note in document.notes)
     if form == "latex":
         *first, last = document.tables
-        floats = map(as_latex, (*first, replace(last, notes=document.notes)))
+        floats = map(as_latex, (*first, replace(last, notes=[*last.notes, *document.notes])))
         return "\n".join(["% Needs \\usepackage{booktabs,graphicx}", *floats])
     if form == "md":
         notes = "".join(f"- {escape_markdown(note)}\n" for note in document.notes)

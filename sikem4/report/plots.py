@@ -87,8 +87,9 @@ def _series(comparison: Comparison, results: Sequence[Result]) -> dict[str, list
     return group_by(results, label)
 
 
-def _colours(series: dict[str, list[Result]]) -> dict[str, str]:
-    """Our implementations keep their colours from plot to plot."""
+def _colours(comparison: Comparison) -> dict[str, str]:
+    """Each series has one colour in all plots. Those that appear in both scatter plots get the clearest."""
+    series = _series(comparison, sorted(comparison.results, key=lambda r: not comparison.scheme(r).wire_bytes))
     reserved, others = dict(_OUR_COLOURS), cycle(_COLOURS)
     colours = {}
     for label, (first, *_) in series.items():
@@ -104,8 +105,10 @@ def _cycles_against(comparison: Comparison, x_label: str, x_of: Callable[[Result
     columns = -(-len(series) // _LEGEND_ROWS)
     figure = Figure(figsize=(6.6 + 2.6 * columns, 5.2), layout="constrained")
     axes = figure.subplots()
-    for label, colour in _colours(series).items():
-        points = sorted(series[label], key=lambda result: x_of(result) or 0)
+    colours = _colours(comparison)
+    for label, results in series.items():
+        colour = colours[label]
+        points = sorted(results, key=lambda result: x_of(result) or 0)
         hollow = points[0].origin.modelled
         style: dict[str, Any] = {"color": colour, "markerfacecolor": "none" if hollow else colour}
         style |= {"markersize": 7 if hollow else 4.5, "markeredgewidth": 1.3, "zorder": 3 if hollow else 2}
@@ -155,7 +158,7 @@ def _speed_up(comparison: Comparison) -> Figure | None:
         return None
     series = _series(comparison, sorted(ours, key=lambda result: result.implementation))
     order = sorted(series, key=lambda label: cited.speed_up(series[label][0])[0] or 0)
-    colours, schemes = _colours(series), sorted({result.scheme for result in ours})
+    colours, schemes = _colours(comparison), sorted({result.scheme for result in ours})
     height = 0.84 / len(series)
     figure = Figure(figsize=(9.2, 1.5 + 0.22 * len(schemes) * (len(series) + 0.6)), layout="constrained")
     panels = figure.subplots(1, 3, sharex=True, sharey=True)

@@ -6,7 +6,7 @@ Every string in a table is text: each form escapes whatever it would otherwise r
 import html
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 UNKNOWN = "unknown"
@@ -37,6 +37,11 @@ class Table:
     rows: Sequence[Sequence[Cell]]
     notes: Sequence[str] = ()
     modelled: Collection[int] = ()  # the rows that HTML sets off; the text has to say it too
+
+    def widened(self, columns: Sequence[Column], rows: Sequence[Sequence[Cell]]) -> "Table":
+        """This table with more columns on its right."""
+        joined = [[*left, *right] for left, right in zip(self.rows, rows, strict=True)]
+        return replace(self, columns=[*self.columns, *columns], rows=joined)
 
     def texts(self) -> list[list[str]]:
         return [[one_line(_text(cell)) for cell in row] for row in self.rows]
@@ -130,6 +135,7 @@ def as_latex(table: Table) -> str:
     lines = [
         r"\begin{table}",
         r"\centering",
+        r"\setlength{\tabcolsep}{3pt}",
         rf"\caption{{{escape_latex(table.title)}}}",
         r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         rf"\begin{{tabular}}{{{''.join('r' if right else 'l' for right in table.numeric())}}}",

@@ -9,17 +9,19 @@ FIGURES = {"speed": (1000, 2000, 3000), "stack": (100, 200, 300), "size": (900, 
 CEILINGS = "scheme,implementation,keygen_cycles,decaps_stack,flash_bytes\ntoy,m4,1000,300,1000\n"
 
 
-@pytest.fixture(params=["folder", "csv", "json"])
+@pytest.fixture(params=["folder", "csv", "json", "own-csv", "unsuffixed"])
 def earlier(request, store, run, tmp_path):
     store("toy/m4", folder="old", **FIGURES)
     (tmp_path / "old.csv").write_text(run("convert", "csv", "--results", "old"))
-    (tmp_path / "old.json").write_text(run("compare", "--format", "json", "--results", "old"))
+    for suffix, form in (("json", "json"), ("unsuffixed", "json"), ("own-csv", "csv")):
+        (tmp_path / f"old.{suffix}").write_text(run("compare", "--format", form, "--results", "old"))
     return "compare", "--baseline", "old" if request.param == "folder" else f"old.{request.param}"
 
 
 def test_unchanged_results_pass(earlier, store, run):
     store("toy/m4", **FIGURES)
-    assert "0 of 7 figures changed" in run(*earlier, "--threshold", "0")
+    assert run(*earlier, "--threshold", "0") == "0 of 7 figures changed; 0 grew by more than 0%.\n"
+    assert run(*earlier, "--format", "latex") == "0 of 7 figures changed; 0 grew by more than 1\\%.\\par\n"
 
 
 def test_the_threshold_is_exact(earlier, store, run):

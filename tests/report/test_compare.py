@@ -99,6 +99,40 @@ def test_our_own_csv_keeps_its_label(store, run, rows, tmp_path):
     assert re.search(r"^sikem4 \(2\): modelled.*-Os", run("compare"), re.MULTILINE)
 
 
+def test_a_table_of_mixed_origin_gets_one_note(run):
+    notes = json.loads(run("compare", "--with", "theirs.csv", "--format", "json"))["notes"]
+    assert [note for note in notes if note.startswith("theirs.csv")] == [
+        "theirs.csv: by row, (cycles of unknown origin) or (measured cycles; STM32F4 Discovery, 24 MHz)."
+    ]
+
+
+def test_a_users_kem_takes_its_sizes_from_api_h(store, rows, tmp_path):
+    store("mine/ref", speed=(1, 2, 3))
+    (folder := tmp_path / "kems/mine/ref").mkdir(parents=True)
+    sizes = {"PUBLICKEYBYTES": "(2 * 50)", "SECRETKEYBYTES": 1, "CIPHERTEXTBYTES": 20, "BYTES": 1}
+    (folder / "api.h").write_text("".join(f"#define CRYPTO_{name} {size}\n" for name, size in sizes.items()))
+    assert rows()["mine/ref", "sikem4"]["wire_bytes"] is None
+    assert rows("--scheme-dir", "kems")["mine/ref", "sikem4"]["wire_bytes"] == 120
+    assert rows("--scheme-dir", "kems", "--sizes", "mine=1,2")["mine/ref", "sikem4"]["wire_bytes"] == 3
+
+
+def test_each_latex_table_fits_a_page_and_explains_its_own_sources(run, tmp_path):
+    (tmp_path / "long.csv").write_text(HEAD + "".join(f"\nkem{n},m4,1,2,3" for n in range(50)))
+    floats = run("compare", "--with", "long.csv", "--format", "latex").split(r"\begin{table}")[1:]
+    assert [len(re.findall("^kem", each, re.MULTILINE)) for each in floats] == [0, 0, 0, 0, 32, 18]
+    assert r"& 676 & (1{*}) \\" in floats[0]
+    assert "(1{*}) sikem4: modelled, emulated Discovery, 24 MHz." in floats[0]
+    assert all("(2) long.csv: reported, board unknown." in each for each in floats[4:])
+
+
+def test_a_series_has_one_colour_in_all_plots(run, tmp_path):
+    stacks = ",".join(f"{name} [bytes]" for name in ("Key Generation", "Encapsulation", "Decapsulation"))
+    (tmp_path / "a.csv").write_text(f"{HEAD}\nsizeless,m4,1,2,3\nScheme,Implementation,{stacks}\nsizeless,m4,1,2,3\n")
+    run("compare", "--with", "a.csv", "--plots", ".")
+    keys = [(tmp_path / f"cycles-{x}.svg").read_text().partition("HQC: pqm4")[0] for x in ("bytes", "stack")]
+    assert len({re.findall(r"fill: (#\w+)", key)[-1] for key in keys}) == 1
+
+
 def test_schemes_choose_rows(rows):
     assert {name for name, _ in rows("hqc", "sikep434/m4")} == {
         "sikep434/m4",
