@@ -110,7 +110,8 @@ class Query:
         exponents = range(self.min_x, self.max_x + 1)
         if self.one_word:
             bands = [Band(max(self.min_bits - 1 - x, -1), min(self.max_bits - x, WORD_BITS), [x]) for x in exponents]
-            bands.sort(key=lambda band: (band.low, band.high))  # small m are few, and the best
+            # The most promising first: by the words and the m of their least candidates.
+            bands.sort(key=lambda band: ((band.exponents[0] + band.low) // WORD_BITS, band.low, band.high))
         else:
             # Only with x a multiple of 32 is a zero word of m one of p + 1 too.
             aligned = [x for x in exponents if x % WORD_BITS == 0]
@@ -151,7 +152,7 @@ class Basis:
         primes = query.small_primes
         periods = dict.fromkeys(() if query.one_word else primes[:16], 1)
         largest = 1
-        while room := [prime for prime in periods if largest * prime < TABLE_LIMIT]:
+        while room := [p for p, n in periods.items() if max(largest * p, p ** (n + 1)) < TABLE_LIMIT]:
             best = max(room, key=lambda prime: math.log(1 + 1 / periods[prime], prime))
             periods[best] += 1
             largest *= best

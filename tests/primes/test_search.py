@@ -75,8 +75,9 @@ def test_a_long_list_of_primes_keeps_its_best_and_its_count(monkeypatch, tmp_pat
     assert len(short.primes) <= 10 < whole.found
 
 
-def test_one_word_search_begins_with_the_smallest_m():
+def test_one_word_search_begins_with_the_fewest_words_and_the_smallest_m():
     assert [band.high for band in Query(251, 251, 96, 1024, 53, 1, one_word=True).bands] == list(range(33))
+    assert Query(127, 1024, 96, 1024, 53, 1, one_word=True).bands[0].exponents == [127]
 
 
 @pytest.mark.parametrize(("x", "m"), [(127, 1), (521, 1), (248, 5), (376, 65), (500, 27)])
@@ -101,7 +102,9 @@ def test_finds_the_papers_first_example_among_millions():
     assert state.candidates == pytest.approx(state.query.estimate(), rel=0.1)
 
 
-@pytest.mark.parametrize("fields", [(127, 200, 96, 1024, 7), (250, 254, 96, 160, 7), (1000, 1024, 96, 96, 5)])
+@pytest.mark.parametrize(
+    "fields", [(127, 200, 96, 1024, 7), (250, 254, 96, 160, 7), (1000, 1024, 96, 96, 5), (200, 900, 96, 96, 3)]
+)
 @pytest.mark.parametrize("budget", [7, 10**6])
 def test_every_candidate_is_tested_once_whatever_the_steps(fields, budget):
     query = Query(*fields, 1, one_word=False)
@@ -131,9 +134,10 @@ def test_native_loop_reports_a_zero_word_at_every_place_and_no_near_miss(length,
             assert all(0 in words(other) for other in reported)
 
 
-def test_table_and_generators_fit_a_limb():
-    basis = Basis.choose(Query(765, 765, 384, 384, 4096, 1, one_word=False))
-    assert len(set(basis.table())) == math.prod(basis.periods) > 10_000
+@pytest.mark.parametrize(("bound", "entries"), [(3, 30), (5, 200), (4096, 10_000)])
+def test_table_and_generators_fit_a_limb(bound, entries):
+    basis = Basis.choose(Query(765, 765, 384, 384, bound, 1, one_word=False))
+    assert len(set(basis.table())) == math.prod(basis.periods) > entries
     assert max(basis.table() + basis.generators()) < 2**64
 
 
