@@ -65,8 +65,10 @@ uint32_t recode_b(int8_t *digits, const uint8_t *scalar)
     uint32_t rest[LIMBS] = {0};
     uint32_t carry = 0;
 
-    for (size_t i = 0; i < SIDH_SCALAR_BITS_B; i++) {
-        rest[i / LIMB_BITS] |= ct_bit(scalar, i) << (i % LIMB_BITS);
+    for (size_t i = 0, index = 0; i < LIMBS; i++) {
+        for (size_t bit = 0; bit < LIMB_BITS && index < SIDH_SCALAR_BITS_B; bit++) {
+            rest[i] |= ct_bit(scalar, index++) << bit;
+        }
     }
     for (size_t position = 0; position < comb_b.digits; position++) { /* leaves rest zero: nothing to wipe */
         uint32_t remainder = 0;

@@ -13,13 +13,17 @@ from sikem4.model.field import Field
 _FLAGS = ("-O3", "-std=c99", "-Wall", "-Wextra", "-Wshadow", "-Werror", "-DSELFTEST_WITHOUT_MAIN")
 # By the number of elements that they take. Each mask is the argument after those.
 _IN_C = {
+    "fp_neg": 2,
     "fp_half": 2,
     "fp_inv": 2,
     "fp_sqrt": 2,
     "fp_is_square": 1,
+    "fp_cmov": 2,
     "fp_cswap": 2,
     "fp_from_bytes": 2,
     "fp_to_bytes": 2,
+    "fp2_add": 3,
+    "fp2_sub": 3,
     "fp2_inv": 2,
     "fp2_sqrt": 2,
     "fp2_is_square": 1,

@@ -7,6 +7,7 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from importlib.metadata import version
 
 from sikem4.errors import UserError
 
@@ -24,6 +25,7 @@ INTERRUPTED = 130  # what a shell reports after Ctrl-C
 
 def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="sikem4", description=DESCRIPTION)
+    parser.add_argument("--version", action="version", version=f"sikem4 {version('sikem4')}")
     subparsers = parser.add_subparsers(title="commands", metavar="<command>", required=True)
     for name in COMMAND_MODULES:
         importlib.import_module(f"{__name__}.{name}").add_commands(subparsers)

@@ -83,7 +83,7 @@ def _generate(field: "Field", space: "Space", args: argparse.Namespace) -> Table
     from sikem4.gen.field_folders import field_files
     from sikem4.harness import sources
 
-    print("Searching for the fastest schedules...", file=sys.stderr)
+    print("Generating and scheduling the kernels...", file=sys.stderr)
     kernels, plans = any_prime.kernels(field), any_prime.best_plans(field, space)
     routines = {name: kernel.routine(plans[name], space.fpu) for name, kernel in kernels.items()}
     files = field_files(sources() / "core", field, routines, args.prefix)

@@ -3,6 +3,7 @@
 import ast
 import operator
 import re
+import unicodedata
 from collections.abc import Callable, Mapping
 
 from sikem4.errors import UserError
@@ -12,7 +13,15 @@ MIN_BITS, MAX_BITS = 127, 1024
 MIN_TWO_ADICITY = 96
 _MAX_CHARACTERS = 2000
 _MAX_TERM_BITS = 4 * MAX_BITS
-_TYPOGRAPHY = str.maketrans({"\N{MINUS SIGN}": "-", "\N{MIDDLE DOT}": "*", "\N{MULTIPLICATION SIGN}": "*", "^": "**"})
+# What a prime looks like when it is copied from a paper or its LaTeX.
+_TYPOGRAPHY = (
+    (r"^[\s$]*p\s*=|\$", ""),
+    (r"[\N{MIDDLE DOT}\N{DOT OPERATOR}\N{MULTIPLICATION SIGN}]|\\cdot|\\times", "*"),
+    (r"[\N{MINUS SIGN}\N{EN DASH}]", "-"),
+    (r"[\u2070\u00b9\u00b2\u00b3\u2074-\u2079]+", r"^\g<0>"),  # superscript digits
+    (r"\^\s*\{([^{}]*)\}", r"^(\1)"),
+    (r"\^", "**"),
+)
 _OPERATORS: Mapping[type[ast.operator], Callable[[int, int], int]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
@@ -26,10 +35,14 @@ def parse_integer(text: str) -> int:
     """Return the value of an expression such as `5*2^248-1`, or of a hexadecimal number with or without `0x`."""
     if len(text) > _MAX_CHARACTERS:
         raise UserError(f"the expression has {len(text):,} characters; the limit is {_MAX_CHARACTERS:,}")
-    if re.fullmatch(r"(0x)?[0-9a-f]+", digits := "".join(text.lower().split())) and not digits.isdecimal():
+    plain = text
+    for pattern, replacement in _TYPOGRAPHY:
+        plain = re.sub(pattern, replacement, plain)
+    words = unicodedata.normalize("NFKC", plain).split()
+    if re.fullmatch(r"(0x)?[0-9a-f]+", digits := "".join(words).lower()) and not digits.isdecimal():
         return int(digits, 16)
     try:
-        return _value(ast.parse(" ".join(text.translate(_TYPOGRAPHY).split()), mode="eval").body)
+        return _value(ast.parse(" ".join(words), mode="eval").body)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         raise UserError(f"cannot read {text[:60]!r}: {_SYNTAX}") from None
 

@@ -86,6 +86,7 @@ def test_sanitizers_catch_a_planted_fault(checked, altered_toy, planted, report)
         checked(kem, SANITIZE)("crypto_kem_enc", 16, 16, 16, random=bytes(16))
 
 
+@pytest.mark.usefixtures("private_builds")
 def test_bounds_check_catches_a_planted_lazy_sum(checked, tmp_path):
     folder = shutil.copytree(find_implementation("sikep434/ref").folder, tmp_path / "planted" / "ref")
     source = folder / "fp2_lazy.c"

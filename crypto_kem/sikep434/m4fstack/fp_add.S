@@ -7,14 +7,14 @@
 
 // fp_add(r, a, b): r = a + b mod p.
 // Needs a < 2p, b < 2p. Gives r < 2p. r may be a or b.
-// Constant time: 166 modelled cycles. Stack: 60 bytes.
+// Constant time: 164 modelled cycles. Stack: 64 bytes.
     .section .text.fp_add, "ax", %progbits
     .global fp_add
     .type   fp_add, %function
     .balign 4
 fp_add:
-    push.w  {r4, lr}
-    subw    sp, sp, #52
+    push.w  {r4-r7, lr}
+    subw    sp, sp, #44
 
     // a + b - 2p, in one pass
     vmov    s0, r0                      // &r
@@ -93,86 +93,78 @@ fp_add:
     sbcs    r3, r3, r0                  // r[11]
     ldr     r0, [r1, #4*12]             // a[12]
     ldr.w   lr, [r2, #4*12]             // b[12]
-    str.w   r3, [sp, #4*11]             // r[11]
+    ldr     r1, [r1, #4*13]             // a[13]
+    ldr     r2, [r2, #4*13]             // b[13]
+    ldr     r5, [sp, #4*0]              // r[0]
+    str     r3, [sp, #4*0]              // r[11]
     umaal   r0, r12, r4, lr             // 1 * b[12]
     movw    r3, #0xe688                 // 2p[12]
     movt    r3, #0x4e2e
-    sbcs    r0, r0, r3                  // r[12]
-    ldr     r1, [r1, #4*13]             // a[13]
-    ldr     r2, [r2, #4*13]             // b[13]
-    str     r0, [sp, #4*12]             // r[12]
+    sbcs.w  r0, r0, r3                  // r[12]
     umaal   r1, r12, r4, r2             // 1 * b[13]
-    movw    r0, #0x683e                 // 2p[13]
-    movt    r0, #0x0004
-    sbcs    r1, r1, r0                  // r[13]
-    sbc     r0, r0, r0                  // -borrow
-    and     r0, r0, #1                  // borrow
-    ldr     r2, [sp, #4*0]              // r[0]
-    str     r1, [sp, #4*0]              // r[13]
-
-    // add 2p times the borrow
-    movs    r1, #0
-    mvn     r3, #1                      // 2p[0]
-    umaal   r2, r1, r0, r3              // borrow * 2p[0]
-    vmov    r3, s0                      // &r
-    ldr.w   r12, [sp, #4*1]             // r[1]
-    str     r2, [r3, #4*0]              // r[0]
-    mov.w   r2, #0xffffffff             // 0xffffffff
-    umaal   r12, r1, r0, r2             // borrow * 0xffffffff
-    ldr     r4, [sp, #4*2]              // r[2]
-    str.w   r12, [r3, #4*1]             // r[1]
-    umaal   r4, r1, r0, r2              // borrow * 0xffffffff
-    ldr.w   r12, [sp, #4*3]             // r[3]
-    str     r4, [r3, #4*2]              // r[2]
-    umaal   r12, r1, r0, r2             // borrow * 0xffffffff
-    ldr     r4, [sp, #4*4]              // r[4]
-    str.w   r12, [r3, #4*3]             // r[3]
-    umaal   r4, r1, r0, r2              // borrow * 0xffffffff
-    ldr.w   r12, [sp, #4*5]             // r[5]
-    str     r4, [r3, #4*4]              // r[4]
-    umaal   r12, r1, r0, r2             // borrow * 0xffffffff
-    ldr     r2, [sp, #4*6]              // r[6]
-    str.w   r12, [r3, #4*5]             // r[5]
-    mvn     r12, #0x3a000000            // 2p[6]
-    umaal   r2, r1, r0, r12             // borrow * 2p[6]
-    ldr.w   r12, [sp, #4*7]             // r[7]
-    str.w   r2, [r3, #4*6]              // r[6]
-    movw    r2, #0xecf5                 // 2p[7]
-    movt    r2, #0xfb82
-    umaal   r12, r1, r0, r2             // borrow * 2p[7]
-    ldr.w   r2, [sp, #4*8]              // r[8]
-    str.w   r12, [r3, #4*7]             // r[7]
-    movw    r12, #0x5d47                // 2p[8]
-    movt    r12, #0x62b1
-    umaal   r2, r1, r0, r12             // borrow * 2p[8]
-    ldr.w   r12, [sp, #4*9]             // r[9]
-    str.w   r2, [r3, #4*8]              // r[8]
-    movw    r2, #0xb8f0                 // 2p[9]
-    movt    r2, #0xf78c
-    umaal   r12, r1, r0, r2             // borrow * 2p[9]
-    ldr.w   r2, [sp, #4*10]             // r[10]
-    str.w   r12, [r3, #4*9]             // r[9]
-    movw    r12, #0x40ac                // 2p[10]
-    movt    r12, #0x038a
-    umaal   r2, r1, r0, r12             // borrow * 2p[10]
-    ldr.w   r12, [sp, #4*11]            // r[11]
-    str.w   r2, [r3, #4*10]             // r[10]
-    movw    r2, #0xbfad                 // 2p[11]
-    movt    r2, #0xd9f8
-    umaal   r12, r1, r0, r2             // borrow * 2p[11]
-    ldr.w   r2, [sp, #4*12]             // r[12]
-    str.w   r12, [r3, #4*11]            // r[11]
-    movw    r12, #0xe688                // 2p[12]
-    movt    r12, #0x4e2e
-    umaal   r2, r1, r0, r12             // borrow * 2p[12]
-    ldr.w   r12, [sp, #4*0]             // r[13]
-    str.w   r2, [r3, #4*12]             // r[12]
     movw    r2, #0x683e                 // 2p[13]
     movt    r2, #0x0004
-    umaal   r12, r1, r0, r2             // borrow * 2p[13]
-    str.w   r12, [r3, #4*13]            // r[13]
-    addw    sp, sp, #52
-    pop.w   {r4, pc}
+    sbcs    r1, r1, r2                  // r[13]
+    sbc     r12, r12, r12               // -borrow
+    and     r12, r12, #1                // borrow
+
+    // add 2p times the borrow
+    movs    r4, #0
+    mvn     lr, #1                      // 2p[0]
+    umaal   r5, r4, r12, lr             // borrow * 2p[0]
+    vmov    lr, s0                      // &r
+    ldr.w   r6, [sp, #4*1]              // r[1]
+    str.w   r5, [lr, #4*0]              // r[0]
+    mov.w   r5, #0xffffffff             // 0xffffffff
+    umaal   r6, r4, r12, r5             // borrow * 0xffffffff
+    ldr     r7, [sp, #4*2]              // r[2]
+    str.w   r6, [lr, #4*1]              // r[1]
+    umaal   r7, r4, r12, r5             // borrow * 0xffffffff
+    ldr     r6, [sp, #4*3]              // r[3]
+    str.w   r7, [lr, #4*2]              // r[2]
+    umaal   r6, r4, r12, r5             // borrow * 0xffffffff
+    ldr     r7, [sp, #4*4]              // r[4]
+    str.w   r6, [lr, #4*3]              // r[3]
+    umaal   r7, r4, r12, r5             // borrow * 0xffffffff
+    ldr     r6, [sp, #4*5]              // r[5]
+    str.w   r7, [lr, #4*4]              // r[4]
+    umaal   r6, r4, r12, r5             // borrow * 0xffffffff
+    ldr.w   r5, [sp, #4*6]              // r[6]
+    str.w   r6, [lr, #4*5]              // r[5]
+    mvn     r6, #0x3a000000             // 2p[6]
+    umaal   r5, r4, r12, r6             // borrow * 2p[6]
+    ldr.w   r6, [sp, #4*7]              // r[7]
+    str.w   r5, [lr, #4*6]              // r[6]
+    movw    r5, #0xecf5                 // 2p[7]
+    movt    r5, #0xfb82
+    umaal   r6, r4, r12, r5             // borrow * 2p[7]
+    ldr.w   r5, [sp, #4*8]              // r[8]
+    str.w   r6, [lr, #4*7]              // r[7]
+    movw    r6, #0x5d47                 // 2p[8]
+    movt    r6, #0x62b1
+    umaal   r5, r4, r12, r6             // borrow * 2p[8]
+    ldr.w   r6, [sp, #4*9]              // r[9]
+    str.w   r5, [lr, #4*8]              // r[8]
+    movw    r5, #0xb8f0                 // 2p[9]
+    movt    r5, #0xf78c
+    umaal   r6, r4, r12, r5             // borrow * 2p[9]
+    ldr.w   r5, [sp, #4*10]             // r[10]
+    str.w   r6, [lr, #4*9]              // r[9]
+    movw    r6, #0x40ac                 // 2p[10]
+    movt    r6, #0x038a
+    umaal   r5, r4, r12, r6             // borrow * 2p[10]
+    ldr.w   r6, [sp, #4*0]              // r[11]
+    str.w   r5, [lr, #4*10]             // r[10]
+    movw    r5, #0xbfad                 // 2p[11]
+    movt    r5, #0xd9f8
+    umaal   r6, r4, r12, r5             // borrow * 2p[11]
+    str.w   r6, [lr, #4*11]             // r[11]
+    umaal   r0, r4, r12, r3             // borrow * 2p[12]
+    str.w   r0, [lr, #4*12]             // r[12]
+    umaal   r1, r4, r12, r2             // borrow * 2p[13]
+    str.w   r1, [lr, #4*13]             // r[13]
+    addw    sp, sp, #44
+    pop.w   {r4-r7, pc}
     .size   fp_add, . - fp_add
 
 // fp_sub(r, a, b): r = a - b mod p.

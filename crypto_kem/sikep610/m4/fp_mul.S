@@ -7,7 +7,7 @@
 // fp_mul(r, a, b): r = ab/R mod p, for ab < Rp.
 // Needs a < R, b < R. Gives r < 2p. r may be a or b.
 // Product: operand caching, up to 5 words a row.
-// Reduction: row-wise, up to 6 words a row.
+// Reduction: row-wise, up to 5 words a row.
 // Constant time: 1189 modelled cycles. Stack: 180 bytes.
     .section .text.fp_mul, "ax", %progbits
     .global fp_mul

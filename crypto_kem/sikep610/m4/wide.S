@@ -910,7 +910,7 @@ wide_add:
 
 // wide_reduce(r, a): r = a/R mod p.
 // Needs a < 512p^2. Gives r < 2p.
-// Reduction: row-wise, up to 6 words a row.
+// Reduction: row-wise, up to 5 words a row.
 // Constant time: 506 modelled cycles. Stack: 96 bytes.
     .section .text.wide_reduce, "ax", %progbits
     .global wide_reduce

@@ -7,12 +7,13 @@ is a run of loads closed by one store. Each transfer slides as far as its operan
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
+from itertools import groupby, pairwise
 
 from sikem4 import timing
 from sikem4.gen.m4.ir import CORE_REGISTERS, Op, Place, Value
 
 _REACH = 24  # positions that one move may cover
-_PASSES = 3
+_PASSES = 5
 _MOVABLE = ("load", "store", "spill", "reload", "constant")
 
 
@@ -26,7 +27,7 @@ def _slide(order: "_Order") -> "_Order":
     movable = [op for op in ops if op.mnemonic in _MOVABLE]
     stores_first = sorted(movable, key=lambda op: order.kind[op] is not timing.Kind.STORE)
     for _ in range(_PASSES):
-        if not sum(order.improve(op) for op in stores_first):
+        if not sum(order.improve(op) for op in stores_first) and not sum(map(order.merge, order.open_runs())):
             break
     return order
 
@@ -144,6 +145,30 @@ class _Order:
             self.move(op, start)
         self.move(op, best)
         return best != start
+
+    def open_runs(self) -> list[list[Op]]:
+        """The runs of loads that no store closes."""
+        runs = [(kind, list(run)) for kind, run in groupby(self.ops, self.kind.get)]
+        load, store = timing.Kind.LOAD, timing.Kind.STORE
+        return [run for (kind, run), (following, _) in pairwise(runs) if kind is load and following is not store]
+
+    def merge(self, run: list[Op]) -> bool:
+        """Move a whole run of loads up to the end of the one before, which no single move would gain by."""
+        starts = [self.position[op] for op in run]
+        earlier = range(starts[0] - 2, max(starts[0] - _REACH, -1), -1)
+        end = next((index + 1 for index in earlier if self.kind[self.ops[index]] is timing.Kind.LOAD), None)
+        if end is not None and all(self.hoist(op, end + offset) for offset, op in enumerate(run)):
+            return True
+        for op, start in zip(reversed(run), reversed(starts), strict=True):
+            self.move(op, start)
+        return False
+
+    def hoist(self, op: Op, target: int) -> bool:
+        """Move `op` up towards `target`, and return whether it got there."""
+        while (index := self.position[op] - 1) >= target:
+            if _must_precede(self.ops[index], op) or not self.swap(index):
+                return False
+        return True
 
     def move(self, op: Op, target: int) -> None:
         while (index := self.position[op]) != target:
