@@ -8,7 +8,7 @@ TIDY_KEM := crypto_kem/sikep434
 link_to = $(or $(firstword $(wildcard $(TIDY_KEM)/ref/$1 $(TIDY_KEM)/*/$1 crypto_kem/*/*/$1)),core/$1)
 tidy_core = $(foreach file,$(notdir $(wildcard core/*.c)),$(call link_to,$(file)))
 tidy_firmware = $(filter-out common/host.c $(if $(OPENCM3),,%/opencm3.c),$(wildcard common/*.c common/*/*.c))
-tidy_host = common/host.c $(wildcard sikem4/*/*.c sikem4/analysis/baselines/*.[ch])
+tidy_host = common/host.c $(wildcard sikem4/*/*.c sikem4/analysis/baselines/*.c)
 tidy_examples = $(wildcard examples/*/*.c)
 tidy_tests = $(wildcard tests/*/*.c tests/fixtures/kems/*/*/*.c)
 

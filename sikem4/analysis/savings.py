@@ -20,7 +20,7 @@ from sikem4.harness import BuildOptions, Implementation, build, sources
 from sikem4.model.parameters import SETS, ParameterSet
 
 _BASELINES = Path(__file__).with_name("baselines")
-_TEXTBOOK = '#include "textbook_tripling.h"\n\\g<0>'
+_TEXTBOOK = "\\g<0>\npoint *textbook_descend(point *top, const uint8_t *strategy, const fp2 *a);"
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ TECHNIQUES = {
             ("column.c", '#include "ladder.h"', _TEXTBOOK),
             ("column.c", r"(?s)fp2_half\(&constant.*?\n        }", "textbook_descend(top, strategy, a);"),
         ],
-        baselines=["textbook_tripling.h"],
+        baselines=["textbook_tripling.c"],
     ),
     "Real denominators": Variant(edits=[("ratio.c", "uses < REAL_DENOMINATOR_FROM", "uses < SIZE_MAX")]),
     "The two-point ladder": Variant(baselines=["ladder.c"]),

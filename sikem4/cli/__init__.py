@@ -7,8 +7,8 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
-from importlib.metadata import version
 
+from sikem4 import __version__
 from sikem4.errors import UserError
 
 COMMAND_MODULES = (
@@ -25,7 +25,7 @@ INTERRUPTED = 130  # what a shell reports after Ctrl-C
 
 def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="sikem4", description=DESCRIPTION)
-    parser.add_argument("--version", action="version", version=f"sikem4 {version('sikem4')}")
+    parser.add_argument("--version", action="version", version=f"sikem4 {__version__}")
     subparsers = parser.add_subparsers(title="commands", metavar="<command>", required=True)
     for name in COMMAND_MODULES:
         importlib.import_module(f"{__name__}.{name}").add_commands(subparsers)

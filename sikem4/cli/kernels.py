@@ -77,5 +77,6 @@ def _check_bounds(args: argparse.Namespace) -> int:
         for name, kernel in kernels.items():
             prove_kernel(kernel, assembly.stored_plan(parameters, implementation, name), implementation.fpu)
         check_formulas(it.folder, it.folder.with_name(catalog.REF.name))
-        print(f"{it.label}: {len(kernels)} kernels proved; every formula keeps its bounds", flush=True)
+        proved = f"{len(kernels)} kernels proved; " if kernels else ""
+        print(f"{it.label}: {proved}every formula keeps its bounds, for all inputs", flush=True)
     return 0

@@ -1,7 +1,7 @@
 /* What the cheaper triplings replace: 5M + 2F + 5S on the curve (A + 2C : A - 2C) = (plus : minus). */
 #include "walk.h"
 
-static inline void textbook_triple(point *r, const point *p, const fp2_factor curve[2])
+static void textbook_triple(point *r, const point *p, const fp2_factor curve[2])
 {
     point twice;
     point square;
@@ -31,7 +31,7 @@ static inline void textbook_triple(point *r, const point *p, const fp2_factor cu
 }
 
 /* As walk3.c's `descend`, on the curve with coefficient a, or for NULL on the one that the last step led to. */
-static inline point *textbook_descend(point *top, const uint8_t *strategy, const fp2 *a)
+point *textbook_descend(point *top, const uint8_t *strategy, const fp2 *a)
 {
     fp2_factor curve[2];
 
