@@ -40,7 +40,7 @@ void curve_a24(ratio *r, const fp2 *a)
 }
 
 /* With c = (plus - minus)^2 and n = 16 plus minus: j = 256 (n + c)^3 / (n c^2). */
-void curve_j_invariant(fp2 *j, fp2 *plus, fp2 *minus)
+OWN_FRAME void curve_j_invariant(fp2 *j, fp2 *plus, fp2 *minus)
 {
     fp2 c;
     fp2 *const numerator = plus;

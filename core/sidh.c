@@ -56,6 +56,15 @@ static ct_mask generates_a_kernel(point *column, const party *self, const fp2 *a
                             : point_has_order_power_of_2(lowest, 2 + SIDH_SCALAR_BITS_A % 2, a);
 }
 
+/* In its own frame, so that every copy of j that it makes lies where wipe_leftovers reaches. */
+OWN_FRAME static void encode_or_zero(uint8_t *shared, const fp2 *j, ct_mask keep)
+{
+    fp2_to_bytes(shared, j);
+    for (size_t i = 0; i < SIDH_SHARED_BYTES; i++) {
+        shared[i] &= (uint8_t)keep;
+    }
+}
+
 OWN_FRAME static void agree(uint8_t *shared, const party *self, const uint8_t *secret, const uint8_t *peer)
 {
     point pile[PEER_POINTS];
@@ -81,9 +90,7 @@ OWN_FRAME static void agree(uint8_t *shared, const party *self, const uint8_t *s
         walk3_last_curve(plus, minus, &pile[0]);
     }
     curve_j_invariant(j, plus, minus);
-    fp_cmov(&j->re, &fp_zero, ~is_isogeny);
-    fp_cmov(&j->im, &fp_zero, ~is_isogeny);
-    fp2_to_bytes(shared, j);
+    encode_or_zero(shared, j, is_isogeny);
     wipe(pile, 2 * sizeof *pile);
     wipe_leftovers();
 }
