@@ -34,7 +34,7 @@ def headline(results: Sequence[Result]) -> Table:
         best = [rival for rival in cited.published(scheme, origin.clock_mhz) if rival.origin == cited.PQM4_2022]
         for result in (*best, *(result for result in own if result.implementation != "ref")):
             millions = [None if n is None else Number(n, f"{n / 1e6:,.1f}") for n in result.cycles]
-            speed_up = _speed_up(result, 1) if result.origin == origin else None
+            speed_up = _speed_up(result) if result.origin == origin else None
             rows.append([scheme, _label(result, origin), *millions, speed_up, result.peak_stack, result.flash])
     note = (
         f"Ours: {origin.describe()}. pqm4 2022: measured on an {cited.PQM4_2022.place}. "
@@ -56,7 +56,7 @@ def _table(origin: Origin, alike: Sequence[Result]) -> Table:
             seconds = map(significant, result.seconds)
             row.update(zip((Column(name, "s") for name in OPERATIONS), seconds, strict=True))
         if has_speed_up:
-            row[Column("Speed-up", "each operation")] = _speed_up(result, 2) if result.origin == origin else None
+            row[Column("Speed-up", "each operation")] = _speed_up(result) if result.origin == origin else None
         row.update(zip((Column(name, "stack") for name in OPERATIONS), result.stack, strict=True))
         return row | {Column("Flash", "bytes"): result.flash}
 
@@ -79,6 +79,6 @@ def _label(result: Result, ours: Origin) -> str:
     return result.implementation if result.origin == ours else f"{result.implementation} ({result.origin.source})"
 
 
-def _speed_up(result: Result, decimals: int) -> Number | None:
+def _speed_up(result: Result) -> Number | None:
     ratios = [ratio for ratio in cited.speed_up(result) if ratio]
-    return Number(min(ratios), " ".join(f"{ratio:.{decimals}f}x" for ratio in ratios)) if ratios else None
+    return Number(min(ratios), " ".join(f"{ratio:.2f}x" for ratio in ratios)) if ratios else None

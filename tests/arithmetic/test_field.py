@@ -105,6 +105,8 @@ def test_the_reduction_skips_every_zero_word(prime, method):
     plan = Plan(reduction=replace(Plan().reduction, how=method))
     ops = any_prime.kernels(field)["fp_mul"].built(plan, fpu=True).code.ops
     assert sum("(p+1)" in op.note for op in ops) == field.words * nonzero
+    if method is Method.ROWS:  # and the gap starts no chain of additions before the top columns
+        assert sum(op.mnemonic in ("add", "adc") for op in ops) <= field.words - field.zero_words
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,7 @@ def test_blocks_and_plots_are_regenerated_and_drift_is_caught(readme, run, tmp_p
     assert "README.md" in run("figures", "--check", status=1)
     run("figures")
     text = readme.read_text()
-    assert "| sikep434 | m4fspeed | 24.1 | 26.3 | 84.2 | 2.0x 3.0x 1.0x | 7 | 900 |" in text
+    assert "| sikep434 | m4fspeed | 24.1 | 26.3 | 84.2 | 2.00x 3.00x 1.00x | 7 | 900 |" in text
     assert "Ours: modelled cycles" in text
     assert "```\nlevel,scheme," in text
     assert [word in text for word in ("Before", "Between", "After", "stale")] == [True, True, True, False]

@@ -24,9 +24,7 @@ class Block:
     steps: range
 
     def rows_at(self, step: int) -> list[int]:
-        if step in self.streamed.zero_words:
-            return []
-        return [row for row in self.rows if row not in self.cached.zero_words]
+        return [] if step in self.streamed.zero_words else list(self.rows)
 
     def factor(self, code: Code, cached: Value, streamed: Value, row: int, step: int) -> Value:
         """Return what multiplies the streamed word."""
@@ -34,6 +32,10 @@ class Block:
 
     def columns(self) -> Iterator[int]:
         return (row + step for step in self.steps for row in self.rows_at(step))
+
+    def chain_starts(self) -> set[int]:
+        """The columns of the products that get no carry from the one before, and so have room for an older word."""
+        return {rows[0] + step for step in self.steps if (rows := self.rows_at(step))}
 
     def __str__(self) -> str:
         return f"{_span(self.cached, self.rows)} * {_span(self.streamed, self.steps)}"
@@ -99,10 +101,10 @@ class Columns:
     def multiply(self, block: Block) -> None:
         """Add an announced block."""
         self.code.heading = f"{self.name} += {block}"
-        cached = {row: block.cached.word(row) for row in block.rows if row not in block.cached.zero_words}
+        cached = {row: block.cached.word(row) for row in block.rows}
         to_come = Counter(block.columns())
         first = min(to_come, default=0)
-        older = {column for column in to_come if self._piles[column]}
+        older = {column for column in block.chain_starts() if self._piles[column]}
         for step in block.steps:
             if not (rows := block.rows_at(step)):
                 continue

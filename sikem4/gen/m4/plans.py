@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum
-from itertools import accumulate, pairwise
+from itertools import accumulate, groupby, pairwise
 from typing import Any
 
 from sikem4.gen.m4.columns import Block, Front, SquareBlock
@@ -105,7 +105,9 @@ def reduction_blocks(tiling: Tiling, quotient: Number, p_plus_1: Number, zero_wo
         strips = replace(tiling, width=min(tiling.width, zero_words)).split(range(len(quotient)))
         return [Block(quotient, rows, p_plus_1, upper) for rows in strips]
     digits = Tiling(Method.LARGE_RADIX, zero_words).split(range(len(quotient)))
-    return [Block(p_plus_1, rows, quotient, digit) for digit in digits for rows in tiling.split(upper)]
+    runs = [list(run) for is_zero, run in groupby(upper, p_plus_1.zero_words.__contains__) if not is_zero]
+    strips = [rows for run in runs for rows in tiling.split(range(run[0], run[-1] + 1))]
+    return [Block(p_plus_1, rows, quotient, digit) for digit in digits for rows in strips]
 
 
 _RIVALS = 4
