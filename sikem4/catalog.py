@@ -20,7 +20,7 @@ class Implementation:
     assembly: Mapping[str, tuple[str, ...]]  # the kernels in each generated file
     fpu: bool = False
     paper_methods: bool = False  # keep to operand caching and row-wise reduction
-    points: Mapping[str, int] = field(default_factory=lambda: dict.fromkeys(SET_NAMES, 18))  # alive in a walk, at most
+    points: int = 18  # alive in a walk, at most
     combs: Mapping[str, tuple[CombShape, CombShape]] = field(default_factory=dict)  # for the primes 2 and 3
 
     @property
@@ -86,6 +86,6 @@ M4FSTACK = Implementation(
         "wide.S": ("wide_mul", "wide_mul_add_reduce"),
     },
     fpu=True,
-    points=dict.fromkeys(SET_NAMES, 8),
+    points=8,
 )
 IMPLEMENTATIONS = {implementation.name: implementation for implementation in (REF, M4, M4FSPEED, M4FSTACK)}

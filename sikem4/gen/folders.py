@@ -22,7 +22,6 @@ class Link:
 
 def _strategies(parameters: ParameterSet, impl: Implementation, party: Party, price: strategy.Prices) -> Strategies:
     """Both walks get the same memory: the riders take some of it in one, the peer's basis in the other."""
-    points = impl.points[parameters.name]
     costs = start_costs = strategy.walk_costs(party, price)
     if impl.combs:
         shape = impl.combs[parameters.name][party.prime - 2]
@@ -31,8 +30,8 @@ def _strategies(parameters: ParameterSet, impl: Implementation, party: Party, pr
             costs, column_point=strategy.comb_cost(party, shape, entries, parameters.field.words, price)
         )
     return Strategies(
-        start=strategy.optimal_strategy(party.steps, points - _RIDERS, start_costs),
-        peer=strategy.optimal_strategy(party.steps, points - _BASIS_POINTS, costs),
+        start=strategy.optimal_strategy(party.steps, impl.points - _RIDERS, start_costs),
+        peer=strategy.optimal_strategy(party.steps, impl.points - _BASIS_POINTS, costs),
     )
 
 

@@ -88,6 +88,12 @@ def comb_cost(party: Party, shape: CombShape, entries: int, words: int, price: P
     return cost
 
 
+def _cheapest(options: list[float]) -> tuple[float, int]:
+    """Return the lowest of the costs for b = 1, 2, ..., and its b."""
+    cost = min(options)
+    return cost, options.index(cost) + 1
+
+
 def optimal_strategy(steps: int, points: int, costs: Costs) -> list[int]:
     """Return the cheapest strategy for `steps` steps that never has more than `points` points on the pile.
 
@@ -102,18 +108,18 @@ def optimal_strategy(steps: int, points: int, costs: Costs) -> list[int]:
     for _ in range(points - 1):
         below_later = [cost + ride[b] - costs.multiply * b for b, cost in enumerate(later[-1])]
         below_first = list(map(add, first[-1], ride))
-        for table in (later, first):
+        for table, splits in ((later, later_split), (first, first_split)):
             table.append([math.inf, 0])
-        for splits in (later_split, first_split):
             splits.append([0, 0])
         rest = [0.0]  # the cost of what is left after b steps, for b from 1
         for height in range(2, steps + 1):
-            options = list(map(add, below_later[1:height], rest))
-            later[-1].append(min(options) + costs.multiply * height)
-            later_split[-1].append(options.index(min(options)) + 1)
+            cost, split = _cheapest(list(map(add, below_later[1:height], rest)))
+            later[-1].append(cost + costs.multiply * height)
+            later_split[-1].append(split)
             options = [below_first[b] + costs.column_point(height, b) + left for b, left in enumerate(rest, 1)]
-            first[-1].append(min(options))
-            first_split[-1].append(options.index(min(options)) + 1)
+            cost, split = _cheapest(options)
+            first[-1].append(cost)
+            first_split[-1].append(split)
             rest.insert(0, later[-1][-1] + costs.constants)
 
     def finish(height: int, free: int, splits: list[list[int]]) -> list[int]:

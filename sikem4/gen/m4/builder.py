@@ -138,7 +138,8 @@ class Builder:
             else:
                 self.code.heading = f"R leaves too little room: bring {into.name} into range"
                 result = Number(into.name, bound, columns.words[size:].__getitem__)
-                into.store(numbers.reduce_below(self.code, result, field.p, into.bound // field.p))
+                reduced = numbers.reduce_below(self.code, result, field.p, into.bound // field.p)
+                self.store_in_step(self.code.heading, (into, reduced))
 
         return Reduction(finish)
 

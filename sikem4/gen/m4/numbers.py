@@ -47,11 +47,6 @@ class Destination:
         if bound > min(self.bound, WORD**self.words):
             raise OverflowError(f"{self.name} can exceed its bound")
 
-    def store(self, number: Number) -> None:
-        self.admit(number.bound)
-        for index in range(self.words):
-            self.put(index, number.word_or_zero(self.code, index))
-
 
 def in_memory(code: Code, name: str, pointer: Value, first: int, bound: int) -> Number:
     """A number that is loaded anew each time that a word is asked for."""
