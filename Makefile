@@ -7,6 +7,7 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory
 include mk/options.mk
 include mk/flags.mk
 include mk/tasks.mk
+include mk/clean.mk
 include mk/tidy.mk
 
 ifneq ($(TARGET),)

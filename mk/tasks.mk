@@ -7,7 +7,7 @@ ALONE := env -u MAKEFLAGS -u MFLAGS -u MAKELEVEL -u MAKEOVERRIDES
 
 SIDE_BY_SIDE := --keep-going --output-sync --jobs=$$(nproc)
 
-.PHONY: help setup setup-dev bench kernels figures check check-full check-ct lint lint-python lint-generated clean
+.PHONY: help setup setup-dev bench kernels figures check check-full check-ct lint lint-python lint-generated
 
 help:
 	@echo 'make setup       install the toolchain if it is missing, and sikem4 into .venv'
@@ -71,9 +71,3 @@ lint-python:
 
 lint-generated:
 	$(VENV)/sikem4 generate --check
-
-# Only what make and sikem4 put there: BUILD may be a folder that holds other things too.
-clean:
-	rm -rf $(foreach start,bin/ bin-host/ elf/ obj/ obj/lib obj-host/,$(PRIMITIVES:%=$(OUT)/$(start)%_*))
-	rm -rf $(if $(filter build,$(EXTRAS)),build,$(PRIMITIVES:%=$(EXTRAS)/lib/%_*) $(EXTRAS)/native $(TIDY_FIELD))
-	@rmdir $(addprefix $(OUT)/,bin bin-host elf obj obj-host) 2>/dev/null || true
