@@ -1,4 +1,4 @@
-/* Constant-time AES-128 and AES-256, two blocks at a time. sikem4/gen/m4/aes_sliced.py explains the method. */
+/* Constant-time AES-128 and AES-256, two blocks at a time. sikem4/gen/symmetric/aes_sliced.py explains the method. */
 #ifndef AES_SLICED_H
 #define AES_SLICED_H
 

@@ -10,10 +10,10 @@ from typing import Any
 from sikem4 import catalog
 from sikem4.catalog import FORMULA_KERNELS, M4FSPEED, CombShape
 from sikem4.errors import UserError
-from sikem4.gen.folders import folder
-from sikem4.gen.m4 import implementations
-from sikem4.gen.m4.plans import Space
-from sikem4.gen.sources import Link, core_file
+from sikem4.gen.field.sources import Link, core_file
+from sikem4.gen.isa.armv7m.plans import Space
+from sikem4.gen.outputs import implementations
+from sikem4.gen.outputs.folders import folder
 from sikem4.harness import BuildOptions, scratch_implementation
 from sikem4.harness.direct import Kem, stream
 from sikem4.model.parameters import SETS, ParameterSet

@@ -15,7 +15,7 @@ from sikem4.files import check_writable, write_whole
 from sikem4.report.table import Column, Table
 
 if TYPE_CHECKING:
-    from sikem4.gen.m4.plans import Space
+    from sikem4.gen.isa.armv7m.plans import Space
     from sikem4.model.field import Field
     from sikem4.verify.kernels import Measurement
 
@@ -68,7 +68,7 @@ def _run(args: argparse.Namespace) -> int:
     if args.reductions and args.targets:
         raise UserError("--reductions compares the Cortex-M4's methods, and takes no --target")
 
-    from sikem4.gen.m4.plans import Space
+    from sikem4.gen.isa.armv7m.plans import Space
 
     space = Space(args.fpu, quick=args.quick)
     if args.reductions:
@@ -86,7 +86,7 @@ def _title(field: "Field") -> str:
 
 
 def _reductions(field: "Field", space: "Space") -> Table:
-    from sikem4.gen.any_prime import reduction_costs
+    from sikem4.gen.outputs.any_prime import reduction_costs
 
     rows = [[method.value, *costs] for method, costs in reduction_costs(field, space).items()]
     columns = [
@@ -99,9 +99,9 @@ def _reductions(field: "Field", space: "Space") -> Table:
 
 def _generate(field: "Field", space: "Space", args: argparse.Namespace) -> dict[str, "Measurement"]:
     """Return the Cortex-M4's figures, if it is a target."""
-    from sikem4.gen import any_prime
-    from sikem4.gen.field_folders import field_files, leftovers
-    from sikem4.gen.native_folders import PORTS
+    from sikem4.gen.outputs import any_prime
+    from sikem4.gen.outputs.field_folders import field_files, leftovers
+    from sikem4.gen.outputs.native_folders import PORTS
     from sikem4.harness.platforms.native import Native
     from sikem4.verify.bounds import prove_kernel
     from sikem4.verify.field import self_tested, verify_m4, verify_native

@@ -17,7 +17,7 @@ def add_commands(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser
 
 
 def _run(args: argparse.Namespace) -> int:
-    from sikem4.gen import tree
+    from sikem4.gen.outputs import tree
 
     if not (_CHECKOUT / "core").is_dir():
         raise UserError("generate works on a checkout; run it from the .venv that `make setup` creates there")

@@ -38,7 +38,7 @@ def _ours(names: list[str]) -> list[Implementation]:
 
 def _kernels(args: argparse.Namespace) -> int:
     from sikem4.emu import Routines
-    from sikem4.gen.m4 import implementations
+    from sikem4.gen.outputs import implementations
     from sikem4.model.parameters import SETS
     from sikem4.verify.kernels import check_kernel
 
@@ -69,7 +69,7 @@ def _table(name: str, cycles: dict[str, dict[str, int]]) -> Table:
 
 
 def _check_bounds(args: argparse.Namespace) -> int:
-    from sikem4.gen.m4 import implementations
+    from sikem4.gen.outputs import implementations
     from sikem4.model.parameters import SETS
     from sikem4.verify.bounds import check_formulas, prove_kernel
 

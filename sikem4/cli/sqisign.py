@@ -11,7 +11,7 @@ from sikem4.cli.options import Subparsers
 from sikem4.files import check_writable
 
 if TYPE_CHECKING:
-    from sikem4.gen.sqisign.layer import Arithmetic
+    from sikem4.gen.outputs.sqisign.layer import Arithmetic
 
 _M4, _PORTABLE = "m4", "portable"
 
@@ -39,7 +39,7 @@ def add_commands(subparsers: Subparsers) -> None:
 
 
 def _run(args: argparse.Namespace) -> int:
-    from sikem4.gen.sqisign import checkout
+    from sikem4.gen.outputs.sqisign import checkout
 
     sites = [checkout.new_site(args.folder, SETS[args.set])] if args.set else checkout.find_sites(args.folder)
     paths = [path for site in sites for path in site.paths]
@@ -62,10 +62,10 @@ def _run(args: argparse.Namespace) -> int:
 
 
 def _verified(chosen: SqisignSet, target: str, args: argparse.Namespace) -> "Arithmetic":
-    from sikem4.gen import any_prime
-    from sikem4.gen.m4.plans import Space
-    from sikem4.gen.native_folders import PORTS
-    from sikem4.gen.sqisign import layer
+    from sikem4.gen.isa.armv7m.plans import Space
+    from sikem4.gen.outputs import any_prime
+    from sikem4.gen.outputs.native_folders import PORTS
+    from sikem4.gen.outputs.sqisign import layer
     from sikem4.harness.platforms.native import Native
     from sikem4.model.field import Field
     from sikem4.verify.bounds import prove_kernel

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from sikem4.gen.layout import Layout
+from sikem4.gen.field.layout import Layout
 from sikem4.model.field import WORD_BITS, Fp2, to_words
 
 _LINE = 120

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from sikem4.gen.any_prime import price
+from sikem4.gen.outputs.any_prime import price
 from sikem4.primes.space import Prime, Query
 from sikem4.primes.workers import workers
 from sikem4.report.formats import Document

@@ -4,13 +4,13 @@ import subprocess
 from pathlib import Path
 
 from sikem4.errors import UserError
-from sikem4.gen.backend import Backend
-from sikem4.gen.c_contracts import kernels_as_bounds
 from sikem4.gen.compiler.proof import ProofError, prove
-from sikem4.gen.folders import CALLED_BY_PROTOCOL
-from sikem4.gen.m4.kernel import Kernel
-from sikem4.gen.m4.plans import Plan
-from sikem4.gen.sources import core_file
+from sikem4.gen.field.backend import Backend
+from sikem4.gen.field.c_contracts import kernels_as_bounds
+from sikem4.gen.field.sources import core_file
+from sikem4.gen.isa.armv7m.kernel import Kernel
+from sikem4.gen.isa.armv7m.plans import Plan
+from sikem4.gen.outputs.folders import CALLED_BY_PROTOCOL
 from sikem4.harness import BuildOptions, build, scratch_implementation
 
 _VERIFY = BuildOptions(variables=(("EXTRA_CFLAGS", "-DSIKE_VERIFY"),))

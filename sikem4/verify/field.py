@@ -9,9 +9,9 @@ from tempfile import TemporaryDirectory
 
 from sikem4.catalog.targets import COMMON_FLAGS
 from sikem4.emu import Routines, link
-from sikem4.gen.field_folders import selftest_files
-from sikem4.gen.layout import Layout
-from sikem4.gen.m4.kernel import Kernel
+from sikem4.gen.field.layout import Layout
+from sikem4.gen.isa.armv7m.kernel import Kernel
+from sikem4.gen.outputs.field_folders import selftest_files
 from sikem4.harness.platforms.native import Native
 from sikem4.model.field import Field
 from sikem4.verify.kernels import ContractError, Measurement, check_kernel, measurement

@@ -8,11 +8,11 @@ from io import BytesIO
 from itertools import cycle
 from pathlib import Path
 
-from sikem4.gen import seam
-from sikem4.gen.backend import Backend
-from sikem4.gen.c.loose import LooseLayout
-from sikem4.gen.contracts import Contract
-from sikem4.gen.sources import Link, core_file
+from sikem4.gen.field import seam
+from sikem4.gen.field.backend import Backend
+from sikem4.gen.field.contracts import Contract
+from sikem4.gen.field.loose import LooseLayout
+from sikem4.gen.field.sources import Link, core_file
 from sikem4.verify.kernels import ContractError, Trial, overlaps
 from sikem4.verify.loose_trial import LooseTrial
 from sikem4.verify.operands import operand_samples

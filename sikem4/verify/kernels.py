@@ -6,7 +6,7 @@ from itertools import cycle, product
 
 from sikem4.emu import Call, Routines
 from sikem4.errors import UserError
-from sikem4.gen.contracts import Contract
+from sikem4.gen.field.contracts import Contract
 from sikem4.verify.operands import operand_samples
 
 _GUARD = bytes(range(0xA0, 0xA8))

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from random import Random
 
-from sikem4.gen.c.loose import LooseLayout
-from sikem4.gen.contracts import Contract, Operand
+from sikem4.gen.field.contracts import Contract, Operand
+from sikem4.gen.field.loose import LooseLayout
 from sikem4.verify.kernels import Trial
 
 _FACTOR_LANES = 4

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import cycle
 from random import Random
 
-from sikem4.gen.contracts import Contract, Part
+from sikem4.gen.field.contracts import Contract, Part
 from sikem4.model.field import to_words, word_count
 
 

@@ -9,9 +9,9 @@ from typing import Any
 
 from sikem4.emu import Routines, link
 from sikem4.gen import c_text
-from sikem4.gen.layout import Layout
-from sikem4.gen.m4.kernel import Kernel
-from sikem4.gen.sqisign.layer import Arithmetic, flat_files
+from sikem4.gen.field.layout import Layout
+from sikem4.gen.isa.armv7m.kernel import Kernel
+from sikem4.gen.outputs.sqisign.layer import Arithmetic, flat_files
 from sikem4.harness.platforms.native import Native
 from sikem4.model.field import Fp2
 from sikem4.verify.field import STRICT_FLAGS, run_native, written

@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from random import Random
 from typing import Any
 
-from sikem4.gen.layout import Layout
+from sikem4.gen.field.layout import Layout
 from sikem4.model.field import Fp2
 
 BY_VALUE, WRITTEN = "ctndl", "oxXB"

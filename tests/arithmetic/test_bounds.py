@@ -10,11 +10,12 @@ from sikem4.catalog import IMPLEMENTATIONS
 from sikem4.errors import UserError
 from sikem4.gen.compiler.ir import Place, Value
 from sikem4.gen.compiler.proof import ProofError, prove
-from sikem4.gen.layout import Layout
-from sikem4.gen.m4 import estimated_add, implementations
-from sikem4.gen.m4.kernels import kernel
-from sikem4.gen.m4.plans import Plan
-from sikem4.gen.two_digits import two_digits
+from sikem4.gen.field.layout import Layout
+from sikem4.gen.field.two_digits import two_digits
+from sikem4.gen.isa.armv7m import estimated_add
+from sikem4.gen.isa.armv7m.kernels import kernel
+from sikem4.gen.isa.armv7m.plans import Plan
+from sikem4.gen.outputs import implementations
 from sikem4.harness import find_implementation
 from sikem4.model.field import Field
 from sikem4.model.parameters import SETS

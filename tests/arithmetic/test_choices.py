@@ -6,8 +6,8 @@ import pytest
 
 from sikem4.catalog import M4FSPEED
 from sikem4.emu import Routines, link
-from sikem4.gen.m4 import choices
-from sikem4.gen.m4.implementations import layout
+from sikem4.gen.isa.armv7m import choices
+from sikem4.gen.outputs.implementations import layout
 from sikem4.harness import find_implementation
 from sikem4.harness.direct import stream
 from sikem4.model.parameters import SETS

@@ -11,12 +11,12 @@ from sympy import isprime
 
 from sikem4.emu import Routines, link
 from sikem4.files import write_whole
-from sikem4.gen import any_prime
 from sikem4.gen.compiler.assign import OutOfRegistersError
-from sikem4.gen.field_folders import field_files
-from sikem4.gen.m4.asm import source_file
-from sikem4.gen.m4.plans import Method, Plan, Space
-from sikem4.gen.sources import core_file
+from sikem4.gen.field.sources import core_file
+from sikem4.gen.isa.armv7m.asm import source_file
+from sikem4.gen.isa.armv7m.plans import Method, Plan, Space
+from sikem4.gen.outputs import any_prime
+from sikem4.gen.outputs.field_folders import field_files
 from sikem4.model.field import Field, to_words
 from sikem4.model.prime import parse_field
 from sikem4.verify.bounds import prove_kernel

@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 
 from sikem4.catalog import IMPLEMENTATIONS, M4, M4FSPEED
 from sikem4.emu import EmulationError, Routines, link
-from sikem4.gen.m4 import implementations
-from sikem4.gen.m4.asm import source_file
-from sikem4.gen.m4.frames import CONSTANTS
-from sikem4.gen.m4.plans import Plan, Space
+from sikem4.gen.isa.armv7m.asm import source_file
+from sikem4.gen.isa.armv7m.frames import CONSTANTS
+from sikem4.gen.isa.armv7m.plans import Plan, Space
+from sikem4.gen.outputs import implementations
 from sikem4.harness import BuildOptions, build, find_implementation
 from sikem4.model.parameters import SETS
 from sikem4.verify.bounds import prove_kernel

@@ -2,7 +2,7 @@ import pytest
 
 from sikem4.analysis.savings import TECHNIQUES, Variant, savings
 from sikem4.errors import UserError
-from sikem4.gen.sources import core_file
+from sikem4.gen.field.sources import core_file
 
 
 @pytest.mark.full

@@ -8,7 +8,7 @@ import pytest
 
 from sikem4.catalog import IMPLEMENTATIONS, M4FSPEED
 from sikem4.emu import Routines
-from sikem4.gen.m4.implementations import layout
+from sikem4.gen.outputs.implementations import layout
 from sikem4.harness import BuildOptions, build, find_implementation
 from sikem4.model import sidh
 from sikem4.model.comb import Comb

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 
 from sikem4.catalog.sqisign import SETS
 from sikem4.errors import UserError
-from sikem4.gen import powers
-from sikem4.gen.m4 import top_word, top_word_kernels
-from sikem4.gen.m4.estimates import Divider
-from sikem4.gen.m4.plans import Plan
+from sikem4.gen.isa.armv7m import top_word, top_word_kernels
+from sikem4.gen.isa.armv7m.estimates import Divider
+from sikem4.gen.isa.armv7m.plans import Plan
+from sikem4.gen.outputs import powers
 from sikem4.model.field import WORD, Field
 from sikem4.verify.bounds import prove_kernel
 

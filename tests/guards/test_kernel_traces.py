@@ -6,8 +6,8 @@ import pytest
 
 from sikem4.catalog import IMPLEMENTATIONS
 from sikem4.emu import Routines
-from sikem4.gen.m4.implementations import kernels, layout
-from sikem4.gen.seam import contracts
+from sikem4.gen.field.seam import contracts
+from sikem4.gen.outputs.implementations import kernels, layout
 from sikem4.harness import BuildOptions, build, find_implementation
 from sikem4.harness.direct import stream
 from sikem4.model.parameters import SETS

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from sikem4.catalog import IMPLEMENTATIONS
-from sikem4.gen.m4.implementations import layout
+from sikem4.gen.outputs.implementations import layout
 from sikem4.harness import BuildOptions, find_implementation
 from sikem4.harness.direct import Kem, stream
 from sikem4.model import kem as model

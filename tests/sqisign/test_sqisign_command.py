@@ -3,7 +3,7 @@
 import pytest
 
 from sikem4.catalog.sqisign import SETS
-from sikem4.gen.sqisign.checkout import find_sites
+from sikem4.gen.outputs.sqisign.checkout import find_sites
 
 SHARED = ["fp.h", "fp2.h", "fp.c", "fp2.c"]
 FLAT = [*SHARED, "fp_p5248_32.c", "fp_constants.h", "ec.c"]

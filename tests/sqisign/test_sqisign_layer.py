@@ -9,11 +9,11 @@ import pytest
 from sikem4.catalog.sqisign import SETS
 from sikem4.catalog.targets import TARGETS
 from sikem4.errors import UserError
-from sikem4.gen import any_prime
-from sikem4.gen.m4.plans import Plan
-from sikem4.gen.native_folders import PORTS
-from sikem4.gen.sources import core_file
-from sikem4.gen.sqisign import layer
+from sikem4.gen.field.sources import core_file
+from sikem4.gen.isa.armv7m.plans import Plan
+from sikem4.gen.outputs import any_prime
+from sikem4.gen.outputs.native_folders import PORTS
+from sikem4.gen.outputs.sqisign import layer
 from sikem4.harness.platforms.native import Native
 from sikem4.model.field import Field
 from sikem4.verify import sqisign

@@ -3,8 +3,8 @@ from dataclasses import replace
 
 import pytest
 
-from sikem4.gen.c import portable
-from sikem4.gen.x86_64 import ifma, mulx
+from sikem4.gen.isa import portable
+from sikem4.gen.isa.x86_64 import ifma, mulx
 from sikem4.model.field import Field
 from sikem4.model.parameters import SETS
 from sikem4.verify.bounds import check_formulas

@@ -7,8 +7,8 @@ from random import Random
 
 import pytest
 
-from sikem4.gen.c import portable
-from sikem4.gen.x86_64 import ifma
+from sikem4.gen.isa import portable
+from sikem4.gen.isa.x86_64 import ifma
 from sikem4.model.parameters import SETS
 from sikem4.verify.kernel_driver import write_files
 from sikem4.verify.loose_trial import digits_of, keeps_its_limbs, spelled

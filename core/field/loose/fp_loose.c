@@ -1,7 +1,7 @@
 /* What is too rare for a kernel, where an element is two digits x0 + x1 X in limbs that do not fill their words.
  *
  * Limbs are signed and may exceed LIMB_BITS; digits are never negative. As p = gX - 1, both (X, -1) and (-1, g) are
- * zero modulo p. gen/c/loose.py states the bounds. */
+ * zero modulo p. gen/field/loose.py states the bounds. */
 #include "loose.h"
 #include "words.h"
 

@@ -1,7 +1,7 @@
 /* Sums and products in plain C, on the limbs of fp_loose.c.
  *
  * A column of products fits two words, so nothing here needs a carry flag, which C cannot reach and RISC-V lacks.
- * Columns wrap while they grow. gen/c/portable.py chooses limbs for which each ends within its signed range. */
+ * Columns wrap while they grow. gen/isa/portable.py chooses limbs for which each ends within its signed range. */
 #include "fp2.h"
 #include "loose.h"
 

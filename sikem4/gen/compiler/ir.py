@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from sikem4.gen.target import Target
+from sikem4.gen.compiler.target import Target
 from sikem4.model.field import word_count
 
 

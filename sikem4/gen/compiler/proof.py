@@ -18,7 +18,7 @@ import sympy
 
 from sikem4.gen.compiler.congruences import Congruences
 from sikem4.gen.compiler.ir import Claim, Code, Form, Op, Value
-from sikem4.gen.contracts import Contract
+from sikem4.gen.field.contracts import Contract
 
 Atom = tuple[sympy.Symbol, int] | Value  # a word of a known number, or a carry or high word
 Terms = Counter[tuple[Atom, ...]]

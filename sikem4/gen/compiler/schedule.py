@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from sikem4.gen.compiler.ir import Op, Place, Value
-from sikem4.gen.target import Target, Transfer
+from sikem4.gen.compiler.target import Target, Transfer
 
 _OTHERS, _LOADS, _STORES = range(3)
 _CYCLE = 1 << 24

@@ -1,0 +1,1 @@
+"""How a back end keeps its elements, and what each function on them promises."""

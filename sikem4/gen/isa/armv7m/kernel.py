@@ -1,0 +1,97 @@
+"""The way from a kernel's code to its fastest routine."""
+
+import inspect
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache
+
+from sikem4.gen.compiler.assign import OutOfRegistersError
+from sikem4.gen.field.contracts import Contract
+from sikem4.gen.isa.armv7m import frames, plans
+from sikem4.gen.isa.armv7m.asm import Routine
+from sikem4.gen.isa.armv7m.builder import Builder
+from sikem4.gen.isa.armv7m.calls import inner_name
+from sikem4.gen.isa.armv7m.emit import compile_code, count_instructions
+from sikem4.gen.isa.armv7m.plans import Plan, Space
+from sikem4.model.field import WORD
+
+_TILINGS = ("product", "reduction")
+
+
+@dataclass(frozen=True)
+class Compiled:
+    """A kernel's instructions. Under the private convention, `entry` is the standard way in to `routine`."""
+
+    routine: Routine
+    entry: Routine | None = None
+    use: frames.PrivateUse | None = None
+
+    @property
+    def routines(self) -> list[Routine]:
+        return [self.routine, self.entry] if self.entry else [self.routine]
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """A contract, and code that keeps it. `build` takes a builder, then every result's and operand's parts.
+
+    The docstring of `build` says how it works, and goes into the routine's comment.
+    """
+
+    contract: Contract
+    build: Callable[..., None]
+    private: bool = False  # see `frames`
+
+    def built(self, plan: Plan, fpu: bool) -> Builder:
+        builder = Builder(self.contract, plan, fpu, self.private)
+        self.build(builder, *builder.results, *builder.operands)
+        return builder
+
+    def routine(self, plan: Plan, fpu: bool) -> Routine:
+        """The routine that does the work."""
+        return self.compiled(plan, fpu).routine
+
+    def compiled(self, plan: Plan, fpu: bool) -> Compiled:
+        """Return the kernel's instructions under `plan`, with a comment that is computed from them."""
+        builder, name = self.built(plan, fpu), self.contract.name
+        code = builder.code
+        body = compile_code(code, name, plan)
+        framed = (frames.private if self.private else frames.standard)(body.lines, body.places)
+        routine = Routine(inner_name(name) if self.private else name, (), framed.lines, body.data)
+        comment = [*self.contract.comment(), *(inspect.getdoc(self.build) or "").splitlines()]
+        comment += [f"{name.capitalize()}: {getattr(plan, name)}." for name in _TILINGS if name in builder.varied]
+        comment += frames.frame_map(body.places)
+        if not self.private:
+            return Compiled(replace(routine, comment=[*comment, _cost(routine.cycles, framed.stack)]))
+        reads_constants = any(value in code.resident for op in code.ops for value in op.inputs)
+        use = frames.private_use(body.places, len(code.resident), reads_constants=reads_constants)
+        changed = f"It also changes {', '.join(use.changed)}." if use.changed else ""
+        comment += [f"Called as calls.h says. {changed}", _cost(routine.cycles, framed.stack)]
+        outer = frames.standard_entry(routine.name, body.places, use)
+        entry = Routine(name, (), outer.lines)
+        about = f"{name}: the same, by the procedure call standard."
+        # The inner routine's cycles include the call, and so does the entry's count of its BL, but for the jump.
+        cost = _cost(entry.cycles + routine.cycles - 1, outer.stack + framed.stack)
+        return Compiled(replace(routine, comment=comment), replace(entry, comment=[about, cost]), use)
+
+    def best_plan(self, space: Space) -> Plan:
+        """Search `space` for the plan with the fewest modelled cycles, then the fewest bytes."""
+
+        @cache
+        def cost(plan: Plan) -> float:
+            try:
+                routine = self.routine(plan, space.fpu)
+            except OutOfRegistersError:
+                return math.inf
+            return routine.cycles + routine.code_bytes / WORD
+
+        @cache
+        def estimate(plan: Plan) -> float:
+            return count_instructions(self.built(plan, space.fpu).code, plan)
+
+        return plans.search(space, cost, estimate, sorted(self.built(Plan(), space.fpu).varied))
+
+
+def _cost(cycles: int, stack: int) -> str:
+    return f"Constant time: {cycles} modelled cycles. Stack: {stack} bytes."

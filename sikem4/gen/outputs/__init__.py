@@ -1,0 +1,1 @@
+"""What the generator writes: SIKE's folders, the libraries, and the fields of users and of SQIsign."""

@@ -1,0 +1,128 @@
+"""The libraries' public headers, and the catalog of back ends in the forms that C, make and CMake read."""
+
+from sikem4 import __version__
+from sikem4.catalog import SET_NAMES, targets
+from sikem4.gen import c_text
+from sikem4.model.parameters import SETS, ParameterSet
+
+_GENERATOR = "gen/outputs/native_library.py"
+_BROKEN = "SIKE WAS BROKEN IN 2022: a public key gives its secret away. It is for research only."
+_ABOUT = f"""\
+SIKE, and the SIDH key exchange under it, for all four parameter sets.
+{_BROKEN}
+
+Every function is constant time, and may run in several threads at once. Any bytes of the right length are safe,
+at any alignment. The KEM's functions return 0: a ciphertext that encapsulation did not make gives an unrelated
+secret, not an error. An SIDH secret is any random bytes, and each party agrees with the other's public key.
+
+Random bytes come from the program's `int randombytes(uint8_t *output, size_t n)` if it has one, as NIST's
+known-answer generator does, and otherwise from the operating system."""
+
+_KEM = {
+    "crypto_kem_keypair": "unsigned char *pk, unsigned char *sk",
+    "crypto_kem_enc": "unsigned char *ct, unsigned char *ss, const unsigned char *pk",
+    "crypto_kem_dec": "unsigned char *ss, const unsigned char *ct, const unsigned char *sk",
+}
+_SIDH = {
+    **{f"sidh_keygen_{party}": "uint8_t *public_key, const uint8_t *secret" for party in "ab"},
+    **{f"sidh_agree_{party}": "uint8_t *shared, const uint8_t *secret, const uint8_t *peer" for party in "ab"},
+}
+
+
+def _nist_macros(parameters: ParameterSet) -> dict[str, int | str]:
+    return {
+        "CRYPTO_ALGNAME": f'"{parameters.name.replace("sike", "SIKE")}"',
+        "CRYPTO_SECRETKEYBYTES": parameters.secret_key_bytes,
+        "CRYPTO_PUBLICKEYBYTES": parameters.public_key_bytes,
+        "CRYPTO_CIPHERTEXTBYTES": parameters.ciphertext_bytes,
+        "CRYPTO_BYTES": parameters.message_bytes,
+    }
+
+
+def _declarations(parameters: ParameterSet) -> str:
+    macros = _nist_macros(parameters) | {
+        "SIDH_SECRET_BYTES_A": parameters.a.scalar_bytes,
+        "SIDH_SECRET_BYTES_B": parameters.b.scalar_bytes,
+        "SIDH_PUBLIC_BYTES": parameters.public_key_bytes,
+        "SIDH_SHARED_BYTES": 2 * parameters.field.byte_length,
+    }
+    lines = [
+        c_text.defines({f"{parameters.name.upper()}_{name}": value for name, value in macros.items()}),
+        *(f"int {parameters.name}_{name}({arguments});" for name, arguments in _KEM.items()),
+        *(f"void {parameters.name}_{name}({arguments});" for name, arguments in _SIDH.items()),
+    ]
+    return "\n".join(lines)
+
+
+def _public_header() -> str:
+    return c_text.header(
+        _GENERATOR,
+        "SIKEM4_H",
+        _ABOUT,
+        "#include <stdint.h>",
+        '#ifdef __cplusplus\nextern "C" {\n#endif',
+        '/* The back end that runs on this processor, such as "x86_64-mulx". */\nconst char *sikem4_backend(void);',
+        *map(_declarations, SETS.values()),
+        "#ifdef __cplusplus\n}\n#endif",
+    )
+
+
+def _nist_header(parameters: ParameterSet) -> str:
+    macros = {name: f"{parameters.name.upper()}_{name}" for name in _nist_macros(parameters)}
+    return c_text.header(
+        _GENERATOR,
+        f"SIKEM4_{parameters.name.upper()}_API_H",
+        f"NIST's names for {parameters.name}, for a file that uses one set.\n{_BROKEN}",
+        '#include "../../sikem4.h"',
+        c_text.defines(macros | {name: f"{parameters.name}_{name}" for name in _KEM}),
+    )
+
+
+def _backends_header() -> str:
+    def entry(target: targets.Target, is_last: bool) -> str:
+        needs = "0" if is_last else " | ".join(feature.upper() for feature in target.features)
+        return f'X({target.c_name}, "{target.name}", {needs})'
+
+    branches = [
+        f"defined(LIBRARY_{library.replace('-', '_')})\n#define BACKENDS(X) "
+        + " \\\n    ".join(entry(targets.TARGETS[name], name == names[-1]) for name in names)
+        for library, names in targets.LIBRARIES.items()
+    ]
+    return c_text.header(
+        _GENERATOR,
+        "SIKEM4_BACKENDS_H",
+        "Each library's back ends, the fastest first, with the features that it looks for before it chooses one.",
+        "#if " + "\n#elif ".join(branches) + "\n#endif",
+    )
+
+
+def _build_settings() -> str:
+    """CMake reads this too, so it holds nothing but plain assignments."""
+    settings = {
+        "VERSION": [__version__],
+        "SETS": SET_NAMES,
+        "FLAGS": targets.COMMON_FLAGS,
+        "LIBRARIES": list(targets.LIBRARIES),
+        "ARCHITECTURES": [each.name for each in targets.ARCHITECTURES],
+    }
+    for each in targets.ARCHITECTURES:
+        settings[f"MACHINES.{each.name}"] = each.machines
+        settings[f"CROSS_CC.{each.name}"] = [each.cross_compiler]
+        settings[f"PACKAGES.{each.name}"] = [each.cross_packages]
+    for library, names in targets.LIBRARIES.items():
+        architecture = targets.TARGETS[names[0]].architecture
+        settings[f"BACKENDS.{library}"] = names
+        settings[f"ARCHITECTURE.{library}"] = [architecture.name] if architecture else []
+    settings |= {f"FLAGS.{name}": target.flags for name, target in targets.TARGETS.items()}
+    lines = (f"NATIVE_{name} := {' '.join(words)}\n" for name, words in settings.items() if words)
+    return f"# Generated by sikem4 from {_GENERATOR}. Edit catalog/targets.py, not this file.\n" + "".join(lines)
+
+
+def files() -> dict[str, str]:
+    """Return the files by their paths in native/."""
+    return {
+        "include/sikem4.h": _public_header(),
+        **{f"include/sikem4/{name}/api.h": _nist_header(parameters) for name, parameters in SETS.items()},
+        "library/backends.h": _backends_header(),
+        "targets.mk": _build_settings(),
+    }

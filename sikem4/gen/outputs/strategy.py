@@ -1,0 +1,180 @@
+"""Optimal strategies for a walk, in the encoding of walk.h, from the modelled cycles of the kernels."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from operator import add
+
+from sikem4.catalog import CombShape
+from sikem4.gen.field import seam
+from sikem4.gen.field.layout import Layout
+from sikem4.model.parameters import Party
+
+_USES_A_STEP4 = 8  # products by the constants of a step of degree 4, in the shallowest walk
+_SCAN_CYCLES_A_WORD = 4
+
+
+@dataclass(frozen=True)
+class Prices:
+    """Cycles of field operations, given those of a back end's kernels."""
+
+    layout: Layout
+    kernels: Mapping[str, int]
+
+    def __call__(self, **counts: int) -> int:
+        return sum(count * self._of(name) for name, count in counts.items())
+
+    def _of(self, name: str) -> int:
+        return self.kernels[name] if name in self.kernels else self(**seam.contracts(self.layout)[name].stand_in.calls)
+
+
+def _scaling(price: Prices) -> int:
+    """What it costs to bring a ratio's denominator into GF(p)."""
+    return price(fp2_mul=1, fp2_norm=1, fp_sub_lazy=1, fp2_prepare_real=1) - price(fp2_prepare=1)
+
+
+def real_denominator_from(price: Prices) -> int:
+    """Return the fewest uses for which ratio.c gains by scaling a denominator into GF(p)."""
+    unscaled = price(fp2_mul_factor=2, fp2_sum_diff=2, fp2_times_square=2)
+    return _scaling(price) // (unscaled - price(fp2_step3=1)) + 1
+
+
+def _saved_by_a_real_factor(price: Prices) -> int:
+    return price(fp2_mul_factor=1) - price(fp2_mul_real=1)
+
+
+def real_step4_pays(price: Prices) -> bool:
+    """Whether step4_real.c is faster than step4_plain.c."""
+    real = price(fp2_norm=2, fp_mul=2, fp2_mul_real=1, fp2_prepare_real=2, fp_add_lazy=4, fp_sub_lazy=3)
+    plain = price(fp2_sqr=1, fp2_mul=1, fp2_prepare=1)  # of each, only what the other lacks
+    return real - plain < _USES_A_STEP4 * _saved_by_a_real_factor(price)
+
+
+def _step4_maps(price: Prices, *, real: bool) -> tuple[int, int]:
+    """The cost of a point's way through a step of degree 4: in two halves, and fused with the step before."""
+    unscaled = 0 if real else _saved_by_a_real_factor(price)
+    halves = price(fp2_cross=1, fp2_mul=4, fp2_sqr=2, fp2_sum_diff=3)
+    return halves + unscaled, price(fp2_step4=1) + unscaled
+
+
+def fuse_from(price: Prices, *, real: bool) -> int:
+    """Return the fewest points half way for which the constants of a fused step pay."""
+    constants = price(fp2_mul=3, fp2_prepare=3)
+    if real:
+        constants = price(fp2_mul=1, fp2_mul_real=1, fp_mul=1, fp2_prepare=2, fp2_prepare_real=2, fp2_sub_lazy=1)
+    halves, fused = _step4_maps(price, real=real)
+    return constants // max(halves - fused, 1) + 1
+
+
+@dataclass(frozen=True)
+class Costs:
+    """What a strategy weighs. A point's height is the number of steps whose kernels it still determines."""
+
+    multiply: int  # a point by the degree, after the first step
+    constants: int  # that multiplying needs, once for each step
+    first_map: int  # of a point through a step
+    later_map: int
+    column_point: Callable[[int, int], int]  # on the first curve, from the height above it and its own
+
+
+def walk_costs(party: Party, price: Prices, *, real: bool = False) -> Costs:
+    """The costs of walk3.c and walk4.c, with the first column made by column.c. `real` is for step4_real.c."""
+    scaling = _scaling(price)  # about half of the descents are long enough for it
+    if party.prime == 3:
+        step = price(fp2_step3=1)
+        triple = price(
+            fp2_times_square=2,
+            fp2_mul_factor=3,
+            fp2_sqr=4,
+            fp2_prepare=1,
+            fp2_sum_diff=2,
+            fp2_add_lazy=2,
+            fp2_sub_lazy=3,
+        )
+        dual = price(fp2_add_lazy=3, fp2_sub_lazy=1, fp2_prepare=2) + scaling // 2
+        return Costs(2 * step, dual, step, step, lambda above, height: triple * (above - height))
+    double = price(fp2_mul=2, fp2_mul_factor=1, fp2_sqr=2, fp2_sum_diff=1, fp2_add_lazy=1, fp2_sub_lazy=1)
+    first_map, later_map = _step4_maps(price, real=real)
+    a24 = price(fp2_sqr=1, fp_mul=1, fp2_prepare=1, fp2_prepare_real=1)
+    return Costs(
+        multiply=2 * (double + price(fp2_mul_real=1)),
+        constants=a24 if real else price(fp2_sqr=2, fp2_prepare=2) + scaling // 2,
+        first_map=first_map,
+        later_map=later_map,
+        column_point=lambda above, height: 2 * double * (above - height),
+    )
+
+
+def comb_cost(party: Party, shape: CombShape, entries: int, tabled: int, price: Prices) -> Callable[[int, int], int]:
+    """The cost of a column point from basis_comb.c, which first_steps.c then takes through `tabled` steps."""
+    addition = price(fp_mul=9, fp_add_lazy=4, fp_sub_lazy=2)
+    look_up = _SCAN_CYCLES_A_WORD * 2 * price.layout.words * (entries + 2)
+    between_phases = (shape.stride - 1) * shape.window * (party.prime - 1) * addition
+    offset = price(fp_add=12)
+    cross = price(fp2_mul_factor=1, fp2_sum_diff=2, fp_add=2)
+    tabled_step = party.digits_a_step * cross + price(fp2_times_square=2)
+
+    def cost(above: int, height: int) -> int:
+        windows = math.ceil((height + tabled) * party.digits_a_step / shape.window)
+        return windows * (addition + look_up) + between_phases * (windows > 1) + offset + tabled * tabled_step
+
+    return cost
+
+
+def _cheapest(options: list[float]) -> tuple[float, int]:
+    """Return the lowest of the costs for b = 1, 2, ..., and its b."""
+    cost = min(options)
+    return cost, options.index(cost) + 1
+
+
+def optimal_strategy(steps: int, points: int, costs: Costs) -> list[int]:
+    """Return the cheapest strategy for `steps` steps that never has more than `points` points on the pile.
+
+    A point of height h is finished by piling up a multiple of height b, finishing that while h rides through
+    its b steps, and then finishing what has become a point of height h - b.
+    """
+    ride = [0] + [costs.first_map + costs.later_map * (height - 1) for height in range(1, steps + 1)]
+    unreachable = [math.inf, 0] + [math.inf] * (steps - 1)
+    # For each number of free slots, by height: the cost and the best b, after the first step and on the first curve.
+    later, first = [unreachable], [unreachable]
+    later_split, first_split = [[0]], [[0]]
+    for _ in range(points - 1):
+        below_later = [cost + ride[b] - costs.multiply * b for b, cost in enumerate(later[-1])]
+        below_first = list(map(add, first[-1], ride))
+        for table, splits in ((later, later_split), (first, first_split)):
+            table.append([math.inf, 0])
+            splits.append([0, 0])
+        rest = [0.0]  # the cost of what is left after b steps, for b from 1
+        for height in range(2, steps + 1):
+            cost, split = _cheapest(list(map(add, below_later[1:height], rest)))
+            later[-1].append(cost + costs.multiply * height)
+            later_split[-1].append(split)
+            options = [below_first[b] + costs.column_point(height, b) + left for b, left in enumerate(rest, 1)]
+            cost, split = _cheapest(options)
+            first[-1].append(cost)
+            first_split[-1].append(split)
+            rest.insert(0, later[-1][-1] + costs.constants)
+
+    def finish(height: int, free: int, splits: list[list[int]]) -> list[int]:
+        strategy = []
+        while height > 1:
+            b = splits[free][height]
+            strategy += [height - b, *finish(b, free - 1, splits)]
+            height, splits = height - b, later_split
+        return [*strategy, 0]
+
+    return finish(steps, points - 1, first_split)
+
+
+def first_column(strategy: list[int]) -> list[int]:
+    """Return by how many steps each point of the first column was multiplied, the generator included."""
+    return [sum(strategy[:count]) for count in range(strategy.index(0) + 1)]
+
+
+def most_points(strategy: list[int]) -> int:
+    """Return the most points that `strategy` has on the pile."""
+    size = most = 1
+    for multiplications in strategy:
+        size += 1 if multiplications else -1
+        most = max(most, size)
+    return most

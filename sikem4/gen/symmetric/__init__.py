@@ -1,0 +1,1 @@
+"""Keccak, SHA-2 and AES for the common library."""
