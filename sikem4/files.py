@@ -20,7 +20,7 @@ logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # it warns of lost char
 
 def read_limited(path: Path, max_bytes: int) -> bytes:
     """The whole of a file or a pipe. One that holds more is refused, so that a wrong path cannot fill the memory."""
-    with _failing_to("read", path), path.open("rb") as file:
+    with failing_to("read", path), path.open("rb") as file:
         data = file.read(max_bytes + 1)
     if len(data) > max_bytes:
         raise UserError(f"{path} is larger than the limit of {max_bytes >> 20} MiB")
@@ -46,7 +46,7 @@ def printable(name: str) -> str:
 
 def check_writable(path: Path) -> None:
     """Refuse now what `write_whole` would refuse after the work. This leaves nothing behind."""
-    with _failing_to("write", path):
+    with failing_to("write", path):
         if path.is_dir():
             raise UserError(f"cannot write {path}: it is a folder")
         if path.exists() and not os.access(path, os.W_OK):
@@ -60,7 +60,7 @@ def write_whole(path: Path, content: bytes | str) -> None:
     """Replace a file in one move, so that a failure leaves the old one whole. Missing folders are made."""
     data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
     check_writable(path)
-    with _failing_to("write", path):
+    with failing_to("write", path):
         if _is_stream(path):
             path.write_bytes(data)
             return
@@ -89,7 +89,7 @@ def _behind_links(path: Path) -> Path:
 
 
 @contextmanager
-def _failing_to(verb: str, path: Path) -> Iterator[None]:
+def failing_to(verb: str, path: Path) -> Iterator[None]:
     try:
         yield
     except BrokenPipeError:

@@ -1,0 +1,206 @@
+"""The files that we wrote into a folder, with their digests: only those are replaced or deleted, and only unchanged.
+
+The list lies in the folder, in the format of sha256sum, which is how `make clean` reads it too.
+"""
+
+import hashlib
+import itertools
+import os
+import re
+import shutil
+import tempfile
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path, PurePath, PurePosixPath
+
+from sikem4.errors import UserError
+from sikem4.files import failing_to, printable, read_limited
+
+LIST = ".sikem4-files"
+KEPT = ".sikem4-kept"  # takes what has to go, and may hold someone's work
+
+Content = str | bytes | PurePath | None  # a path stands for a link to it, and None for no file
+
+_ENTRY = re.compile(rb"^([0-9a-f]{64})  ([^\0\r\n]+)\r?$", re.MULTILINE)
+_MAX_LIST_BYTES = 64 << 20
+_NAMES_SHOWN = 20
+
+
+class OwnedFolder:
+    """Names are paths within `root`, with / between their parts. `root` need not exist yet."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+
+    def listed(self) -> dict[str, set[str]]:
+        """What we wrote, whether or not it is still there. After an interrupted update, a name has two digests."""
+        digests = defaultdict(set)
+        if (path := self.root / LIST).is_file() and not path.is_symlink():
+            for digest, name in _ENTRY.findall(read_limited(path, _MAX_LIST_BYTES)):
+                digests[os.fsdecode(name)].add(digest.decode())
+        return {name: each for name, each in digests.items() if self._holds(name)}
+
+    def unchanged(self) -> set[str]:
+        """The files that are as we wrote them."""
+        return {name for name, digests in self.listed().items() if digest_at(self.root / name) in digests}
+
+    def plan(
+        self,
+        files: Mapping[str, Content],
+        remedy: str = "Move them away, or choose another folder.",
+        *,
+        expendable: Collection[str] = (),
+        set_aside: Collection[str] = (),
+    ) -> "Update":
+        """Refuse, with `remedy`, unless `files` can be written or deleted with no loss. This changes nothing.
+
+        Files in the way that are not as we wrote them must be named: in `expendable` if the user asked for that very
+        replacement or a copy exists, or in `set_aside` to have them moved into KEPT.
+        """
+        listed = self.listed()
+        found = {name: self._found(name) for name in files}
+        differing = [name for name, content in files.items() if found[name] != digest_of(content)]
+        at_risk = [
+            name
+            for name in differing
+            if found[name] and found[name] not in listed.get(name, ()) and name not in expendable
+        ]
+        if lost := [name for name in at_risk if name not in set_aside]:
+            lines = [f"{self.root / name}: {'changed since' if name in listed else 'no record that'} sikem4 wrote it"
+                     for name in sorted(lost)]  # fmt: skip
+            raise UserError(f"nothing was changed, because these files would be lost:\n{itemised(lines)}\n{remedy}")
+        for name in (*differing, LIST, *(f"{KEPT}/{LIST}" for _ in at_risk[:1])):
+            self._check_writable(name)
+        return Update(self, dict(files), differing, at_risk)
+
+    def update(self, files: Mapping[str, Content], remedy: str = "Move them away, or choose another folder.") -> None:
+        self.plan(files, remedy).apply()
+
+    def clear(self) -> None:
+        """Delete what is as we wrote it, and the folders that this empties. All else stays."""
+        self.update(dict.fromkeys(self.unchanged()))
+
+    def _holds(self, name: str) -> bool:
+        """Whether the name stays within the folder. The file itself may be a link, which is never followed."""
+        path = PurePosixPath(name)
+        if path.is_absolute() or str(path) != name or ".." in path.parts or name in (".", LIST):
+            return False
+        return Path(os.path.realpath(self.root / path.parent)).is_relative_to(os.path.realpath(self.root))
+
+    def _found(self, name: str) -> str | None:
+        if re.search(r"[\r\n]", name):
+            raise UserError(f"cannot write {str(self.root / name)!r}: its name has a line break")
+        if not self._holds(name):
+            raise UserError(f"cannot write {self.root / name}: that path, or a link in it, leads out of {self.root}")
+        return digest_at(self.root / name)
+
+    def _check_writable(self, name: str) -> None:
+        path = self.root / name
+        folder = next(parent for parent in path.absolute().parents if os.path.lexists(parent))
+        if not folder.is_dir() or (name.startswith(f"{KEPT}/") and (self.root / KEPT).is_symlink()):
+            raise UserError(f"cannot write {path}: {folder} is not a folder")
+        is_there = path.exists() and not path.is_symlink()
+        if is_there and path.is_dir():
+            raise UserError(f"cannot write {path}: it is a folder")
+        if not os.access(folder, os.W_OK) or (is_there and not os.access(path, os.W_OK)):
+            raise UserError(f"cannot write {path}: it is read-only")
+
+
+@dataclass(frozen=True)
+class Update:
+    """Plan those of all folders before applying any, so that a refusal leaves nothing half done."""
+
+    folder: OwnedFolder
+    files: Mapping[str, Content]
+    differing: list[str]  # the files that it writes or deletes; the others keep their dates
+    set_aside: list[str]
+
+    def apply(self) -> Path | None:
+        """Return the folder that took the files set aside, if there are any."""
+        root, before = self.folder.root, self.folder.listed()
+        written = {name: {digest} for name, content in self.files.items() if (digest := digest_of(content))}
+        after = {name: digests for name, digests in before.items() if name not in self.files} | written
+        if not self.differing and after == before:
+            return None
+        with failing_to("write into", root):
+            root.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(dir=root, prefix=".sikem4-") as staging:
+                drafts = {name: self._draft(name, Path(staging, str(n))) for n, name in enumerate(self.differing)}
+                # Both versions count as ours meanwhile, so that the next run can finish an interrupted one.
+                _store(root, Path(staging), before, written)
+                kept = self._keep()
+                for name, draft in drafts.items():
+                    _put(draft, root, name)
+                _store(root, Path(staging), after)
+        return kept
+
+    def _draft(self, name: str, draft: Path) -> Path | None:
+        content, old = self.files[name], self.folder.root / name
+        if content is None:
+            return None
+        if isinstance(content, PurePath):
+            draft.symlink_to(content)
+        else:
+            draft.write_bytes(_encoded(content))
+            if old.is_file() and not old.is_symlink():
+                shutil.copymode(old, draft)
+        return draft
+
+    def _keep(self) -> Path | None:
+        if not self.set_aside:
+            return None
+        root = self.folder.root
+        kept = next(path for n in itertools.count(1) if not os.path.lexists(path := root / KEPT / str(n)))
+        for name in self.set_aside:
+            _put(root / name, kept, name)
+        return kept
+
+
+def digest_of(content: Content) -> str | None:
+    if content is None:
+        return None
+    data = b"\0link to " + os.fsencode(content) if isinstance(content, PurePath) else _encoded(content)
+    return hashlib.sha256(data).hexdigest()
+
+
+def digest_at(path: Path) -> str | None:
+    """That of a link is not that of its target. No content has that of a folder or a device."""
+    with failing_to("read", path):
+        if path.is_symlink():
+            return digest_of(path.readlink())
+        if not path.is_file():
+            return "no file" if path.exists() else None
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def itemised(lines: Iterable[str]) -> str:
+    """For a message: one to a line, and not too many."""
+    shown = [printable(line) for line in lines]
+    if len(shown) > _NAMES_SHOWN:
+        shown[_NAMES_SHOWN:] = [f"and {len(shown) - _NAMES_SHOWN} more"]
+    return "\n".join(f"  {line}" for line in shown)
+
+
+def _encoded(content: str | bytes) -> bytes:
+    return content.encode(errors="backslashreplace") if isinstance(content, str) else content
+
+
+def _put(source: Path | None, root: Path, name: str) -> None:
+    """Move `source` there, or with none, delete the file and the folders that this empties."""
+    if source:
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        source.replace(root / name)
+        return
+    (root / name).unlink(missing_ok=True)
+    with suppress(OSError):
+        for parent in PurePosixPath(name).parents[:-1]:
+            (root / parent).rmdir()
+
+
+def _store(root: Path, staging: Path, *lists: Mapping[str, set[str]]) -> None:
+    entries = sorted({(name, digest) for each in lists for name, digests in each.items() for digest in digests})
+    (staging / LIST).write_bytes(b"".join(os.fsencode(f"{digest}  {name}\n") for name, digest in entries))
+    _put(staging / LIST if entries else None, root, LIST)
