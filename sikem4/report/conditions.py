@@ -29,7 +29,7 @@ _ALL = range(len(_Words._fields))
 def compiler_name(origin: Origin) -> str:
     """Such as "GCC 12.2.1", for a whole version line. A line that is neither GCC's nor Clang's stays as it is."""
     line = (origin.compiler or "").partition(_MODEL)[0]
-    bare = re.sub(r"\([^()]*\)", "", line)
+    bare = re.sub(r"\((?:[^()]|\([^()]*\))*\)", "", line)  # the packager's own version stands in brackets
     family = "Clang" if "clang" in bare.lower() else "GCC" if re.search(r"\bg?cc\b", bare, re.IGNORECASE) else None
     version = _VERSION.search(bare)
     return f"{family} {version[0]}" if family and version else line
@@ -58,7 +58,7 @@ def setup_notes(origins: Iterable[Origin], subject: str = "Set-up") -> list[str]
     """The set-up, once: what all the origins share, then whatever `differences` leaves unsaid of each."""
     words = _words(origins)
     shared = {index for index, phrases in enumerate(zip(*words.values(), strict=True)) if len(set(phrases)) == 1}
-    notes = {subject: _sentence(own, shared) for own in words.values()}
+    notes = {subject: _sentence(next(iter(words.values())), shared)} if words else {}
     for origin, name in differences(words).items():
         own = words[origin]
         notes[f"{subject}, {name}"] = _sentence(own, set(_ALL) - shared - set(_telling(own, words.values())))

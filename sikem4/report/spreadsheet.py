@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -33,7 +34,7 @@ _OTHER_MARK = {".": ",", ",": "."}
 
 @dataclass(frozen=True)
 class Row:
-    """The trimmed cells of one line. Indexing gives lower case, and a blank past the end."""
+    """The trimmed cells of one row, each on one line. Indexing gives lower case, and a blank past the end."""
 
     line: int
     cells: Sequence[str]
@@ -68,9 +69,9 @@ class Sheet:
 
     def __init__(self, path: Path, text: str) -> None:
         self.path = path
-        lines = list(io.StringIO(text.translate(_PLAIN_FORMS), newline=None))
-        separator = self._find_separator(lines)
-        self.rows = list(self._split(lines, separator))
+        lines = list(io.StringIO(unicodedata.normalize("NFC", text).translate(_PLAIN_FORMS), newline=None))
+        separator, width = self._find_head("".join(lines))
+        self.rows = list(self._split(lines, separator, width))
         if not any(row.is_head for row in self.rows):
             raise UserError(f"{path}: the column heads stand inside quotation marks")
         self._open_ended = None if lines[-1].endswith("\n") else len(lines)
@@ -173,31 +174,32 @@ class Sheet:
             f"is ambiguous: {mark!r} may be a decimal mark or a thousands separator here; write plain digits"
         )
 
-    def _find_separator(self, lines: Iterable[str]) -> str:
-        for line in map(str.lower, lines):
+    def _find_head(self, text: str) -> tuple[str, int]:
+        """The separator, and how many column heads the first table has."""
+        unwrapped = re.sub('"[^"]*"', lambda quoted: quoted[0].replace("\n", " "), text)
+        for line in f"{unwrapped}\n{text}".lower().split("\n"):  # a stray quotation mark spoils the former
             if all(name in line for name in NAME_COLUMNS):
                 for separator in SEPARATORS:
-                    if Row(0, [cell.strip(' \t\n"') for cell in line.split(separator)]).is_head:
-                        return separator
+                    if (row := _unquoted(line, separator)).is_head:
+                        return separator, sum(map(bool, row.cells))
         raise UserError(f"{self.path}: no line holds the column heads Scheme and Implementation")
 
-    def _split(self, lines: Sequence[str], separator: str) -> Iterator[Row]:
+    def _split(self, lines: Sequence[str], separator: str, width: int) -> Iterator[Row]:
         unclosed = "a quotation mark that opens here is never closed"
         # Only a cell that is still open at the end takes in the added line.
         reader = csv.reader([*lines, "\n"], delimiter=separator, skipinitialspace=True)
         line = 1
         try:
             for cells in reader:
-                # A cell may hold several lines, but not other rows: then a stray mark has met a later one.
-                later = (
-                    Row(0, [cell.strip(' \t\n"') for cell in each.split(separator)])
-                    for each in lines[line : reader.line_num]
-                )
-                if line <= len(lines) < reader.line_num or any(row.has_figures or row.is_head for row in later):
+                if line <= len(lines) < reader.line_num:
                     raise self.error(line, unclosed)
+                if reader.line_num > line and _takes_in_a_row(lines[line - 1 : reader.line_num], separator, width):
+                    raise self.error(
+                        line, f"a quotation mark that opens here takes in the table's rows up to line {reader.line_num}"
+                    )
                 if len(cells) > MAX_COLUMNS or max(map(len, cells), default=0) > MAX_TEXT:
                     raise self.error(line, f"a row may hold {MAX_COLUMNS} cells of {MAX_TEXT} characters at most")
-                if any(cells := [cell.strip() for cell in cells]):
+                if any(cells := [" ".join(cell.split()) if "\n" in cell else cell.strip() for cell in cells]):
                     yield Row(line, cells)
                 line = reader.line_num + 1
         except csv.Error as cause:
@@ -209,6 +211,29 @@ def read_text(path: Path) -> str:
     if data.startswith(_WORKBOOK_SIGNATURES):
         raise UserError(f"{path} is a workbook or an archive; save the sheet as CSV")
     return decode(data)
+
+
+def _unquoted(line: str, separator: str) -> Row:
+    return Row(0, [cell.strip(' \t\n"') for cell in line.split(separator)])
+
+
+def _takes_in_a_row(lines: Sequence[str], separator: str, width: int) -> bool:
+    """Whether the lines that quotation marks join into one row are several rows, with a stray mark in two of them.
+
+    A cell of text may hold names and numbers too. But it ends at a separator, and no line of it is as wide as the
+    table, or ends in the very column where the cell began, as it does between two ditto marks.
+    """
+    try:
+        cells, is_sound = next(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)), True
+    except csv.Error:
+        cells, is_sound = next(csv.reader(lines, delimiter=separator, skipinitialspace=True)), False
+    for column, cell in enumerate(cells):
+        inner = [_unquoted(line, separator) for line in cell.split("\n")] if "\n" in cell else []
+        for row in inner:
+            is_ditto = row is inner[-1] and len(row.cells) == column + 1 and not _NUMBER.fullmatch(row.cells[-1])
+            if row.is_head or (row.has_figures and (len(row.cells) >= width or is_ditto or not is_sound)):
+                return True
+    return False
 
 
 def _readings(cell: str) -> dict[str, tuple[str, str]]:

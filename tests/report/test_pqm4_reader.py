@@ -150,6 +150,12 @@ def test_cited_figures_are_those_of_their_source(shared, name, origin):
         ("a,m4,1,1,1\nb;m4;1;1;1", "line 3: its figures stand in one cell"),
         ('a,m4,1,1,1\n"b,m4,1,1,1\nc,m4,1,1,1', "line 3: a quotation mark that opens here"),
         ('a,m4,1,1,1,"see\nb,m4,1,1,1\nc,m4,1,1,1,"here"', "line 2: a quotation mark that opens here"),
+        (
+            'a,m4,1,1,1,"\nb,m4,1,1,1,"',
+            "line 2: a quotation mark that opens here takes in the table's rows up to line 3",
+        ),
+        ('a,m4,1,"\nb,m4,1,"', "line 2: a quotation mark that opens here takes in"),
+        ('"a,m4,1\n"b,m4,1', "line 2: a quotation mark that opens here takes in"),
         ("a,m4,10\N{SUPERSCRIPT SIX},1,1", "in column 3 is not a whole number"),
         ("a,m4,1\N{VULGAR FRACTION ONE HALF},1,1", "in column 3 is not a whole number"),
         (f"{'a' * 5000},m4,1,1,1", "line 2: a row may hold"),
@@ -159,6 +165,23 @@ def test_cited_figures_are_those_of_their_source(shared, name, origin):
 def test_an_ambiguous_file_gets_the_line_and_the_cause(read, rows, message):
     with pytest.raises(UserError, match=re.escape(message)):
         read(f"{STACK_HEAD}\n{rows}\n")
+
+
+@pytest.mark.parametrize("text", ["two\nlines", "measured by\nann, bob, 2024", "was:\na,m4,7\n\nand then\n"])
+@pytest.mark.parametrize("column", range(6))
+def test_a_cell_of_several_lines_changes_nothing(read, text, column):
+    rows = [STACK_HEAD.split(","), ["a", "m4", 1, 2, 3], ["b", "m4", 4, 5, 6]]
+    clean = read(as_csv(rows))
+    for row, note in zip(rows, ("Our\nnotes", text, ""), strict=True):
+        row.insert(column, note)
+    rows[0] = [head.replace(" [", "\n[") for head in rows[0]]
+    csv.writer(wrapped := io.StringIO()).writerows([[text], *rows])
+    assert read(wrapped.getvalue()) == clean
+
+
+def test_a_name_in_two_unicode_forms_is_one_row(read):
+    text = as_csv(table()).replace("my-kem", "k\N{LATIN SMALL LETTER E WITH ACUTE}m")
+    assert read(text.replace("\N{LATIN SMALL LETTER E WITH ACUTE}", "e\N{COMBINING ACUTE ACCENT}", 1)) == read(text)
 
 
 def as_csv(rows):
