@@ -11,6 +11,7 @@ from sikem4 import records
 from sikem4.catalog.boards import BOARDS
 from sikem4.catalog.primitives import KEM, PRIMITIVES, Primitive
 from sikem4.records import HEAP, OWN_LIBRARY, RAM_CODE, Kind, Record, Setup
+from sikem4.report.ratios import Mean
 from sikem4.report.table import UNKNOWN
 
 OWN_SOURCE = "sikem4"
@@ -108,11 +109,19 @@ class Spread:
     deviation: float | None  # the sample's standard deviation, which one run does not have
     least: int
     most: int
+    mean: float
 
     @classmethod
     def of(cls, cycles: Sequence[int]) -> "Spread":
         deviation = statistics.stdev(cycles) if len(cycles) > 1 else None
-        return cls(len(cycles), statistics.median(cycles), deviation, min(cycles), max(cycles))
+        return cls(
+            len(cycles), statistics.median(cycles), deviation, min(cycles), max(cycles), statistics.fmean(cycles)
+        )
+
+    @property
+    def interval(self) -> tuple[float, float] | None:
+        """The 95% interval of the mean, unless the runs are too few."""
+        return Mean(self.mean, self.runs, self.deviation).interval
 
 
 @dataclass(frozen=True)
@@ -127,6 +136,14 @@ class Result:
     heap: int | None = None
     ram_code: int | None = None
     spreads: tuple[Spread, ...] = ()  # known for stored results only
+    samples: tuple[tuple[int, ...], ...] = ()  # for each operation, the cycles of each run
+    draws: tuple[str, ...] = ()  # for each run, a name for the random bytes that it drew
+    runs: int | None = None
+    ranges: tuple[tuple[int, int], ...] = ()  # each operation's least and most cycles, which is all that pqm4 tells
+    sources: str | None = None  # their digest
+    scheme_flags: str = ""
+    folder: str | None = None  # that holds the scheme's
+    variant: str = ""  # what tells it from a namesake, or from the sources that were benched last
 
     @classmethod
     def from_figures(
@@ -146,6 +163,15 @@ class Result:
     @property
     def name(self) -> str:
         return f"{self.scheme}/{self.implementation}"
+
+    @property
+    def implementation_label(self) -> str:
+        return f"{self.implementation} ({self.variant})" if self.variant else self.implementation
+
+    @property
+    def label(self) -> str:
+        """The name for readers."""
+        return f"{self.scheme}/{self.implementation_label}"
 
     @property
     def operations(self) -> tuple[str, ...]:
@@ -234,4 +260,6 @@ def _pooled(own: Sequence[Record]) -> Result:
         heap=largest(HEAP),
         ram_code=largest(RAM_CODE),
         spreads=tuple(map(Spread.of, cycles)),
+        samples=tuple(map(tuple, cycles)),
+        runs=len(cycles[0]) if cycles else None,
     )
