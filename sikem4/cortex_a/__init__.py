@@ -1,1 +1,1 @@
-"""Cost models of the Cortex-A7, A15, A53 and A72. docs/cortex-a.md says how far they are from hardware."""
+"""The former place of sikem4.cores.cortex_a, until its importers have moved."""

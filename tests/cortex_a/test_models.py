@@ -2,10 +2,10 @@ import subprocess
 
 import pytest
 
-from sikem4.cortex_a.cores import A7, A15, A53, A72, CORES
-from sikem4.cortex_a.instructions import FLAGS, Kind, decode
-from sikem4.cortex_a.pipeline import cycles
-from sikem4.cortex_a.trace import modelled_run
+from sikem4.cores.cortex_a.cores import A7, A15, A53, A72, CORES
+from sikem4.cores.cortex_a.instructions import FLAGS, Kind, decode
+from sikem4.cores.cortex_a.pipeline import cycles
+from sikem4.cores.cortex_a.trace import modelled_run
 from sikem4.errors import UserError
 
 
