@@ -3,10 +3,10 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
+from sikem4.cores.m4.instructions import Kind
 from sikem4.emu import Routines
 from sikem4.emu.hook import EdgeFlag
 from sikem4.emu.program import Symbol
-from sikem4.timing import Kind
 
 
 @dataclass

@@ -9,18 +9,17 @@ from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sikem4.catalog.boards import BOARDS, DISCOVERY
+from sikem4.catalog.boards import DISCOVERY
 from sikem4.cli import options
 from sikem4.cli.tables import add_table_format, print_tables
+from sikem4.cores.m4.rules import MODELS, Cause
 from sikem4.errors import UserError
 from sikem4.files import read_limited
 from sikem4.report.table import Cell, Column, Table
-from sikem4.timing import Cause
 
 if TYPE_CHECKING:
     from sikem4.emu import Listing, Routines
 
-_TWINS = {board.emulator: board for board in BOARDS.values() if board.emulator}
 _DEFAULT_ARGUMENTS = [f"random:{4 << 10}"] * 4
 _LARGEST_BUFFER = 1 << 20
 _ARGUMENTS_HELP = (
@@ -55,7 +54,7 @@ def _add_call(parser: argparse.ArgumentParser, function_is_optional: bool) -> No
     parser.add_argument(
         "--with", dest="others", type=Path, action="append", default=[], metavar="FILE", help="link this file too"
     )
-    parser.add_argument("-p", "--platform", choices=list(_TWINS), default=DISCOVERY.emulator)
+    parser.add_argument("-p", "--platform", choices=list(options.EMULATED_BOARDS), default=DISCOVERY.emulator)
     parser.add_argument("--clock", type=options.positive_int, metavar="MHZ", help="default: the one for benchmarks")
 
 
@@ -68,7 +67,7 @@ def _port(text: str) -> int:
 def _cycles(args: argparse.Namespace) -> int:
     from sikem4.emu import Routines, list_call
 
-    board = _TWINS[args.platform]
+    board = options.EMULATED_BOARDS[args.platform]
     routines = Routines.of_files([args.file, *args.others], board=board, clock_mhz=args.clock)
     arguments = _arguments(routines, args.arguments)
     if args.warm:
@@ -80,11 +79,11 @@ def _cycles(args: argparse.Namespace) -> int:
     if reason := routines.machine.unmodelled:
         raise UserError(f"the cycle model does not cover this call: {reason}")
     title = f"{args.function} on the emulated {board.title} at {args.clock or board.benchmark_clock.mhz} MHz"
-    print_tables([_table(title, listing, board.cycle_model)], args)
+    print_tables([_table(title, listing, MODELS[board.name].revision)], args)
     return 0
 
 
-def _table(title: str, listing: "Listing", version: int | None) -> Table:
+def _table(title: str, listing: "Listing", revision: int) -> Table:
     rows: list[list[Cell]] = [
         [
             line.function or "(caller)",
@@ -98,7 +97,7 @@ def _table(title: str, listing: "Listing", version: int | None) -> Table:
     ]
     call = listing.call
     notes = [
-        f"{call.cycles:,} modelled cycles (model {version}) in {call.instructions:,} instructions. "
+        f"{call.cycles:,} modelled cycles (model {revision}) in {call.instructions:,} instructions. "
         f"It used {call.stack:,} bytes of stack and returned {call.result:#x}.",
         f"Stalls in all: {_stalls(listing.stalls())}.",
     ]
@@ -115,7 +114,7 @@ def _debug(args: argparse.Namespace) -> int:
     from sikem4.emu import Debugger, GdbServer, Routines
     from sikem4.emu.toolchain import as_program
 
-    board = _TWINS[args.platform]
+    board = options.EMULATED_BOARDS[args.platform]
     with tempfile.TemporaryDirectory() as scratch:
         elf = as_program([args.file, *args.others], Path(scratch))
         if args.function:

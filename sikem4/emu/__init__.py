@@ -1,4 +1,4 @@
-"""Emulated boards that count cycles by `sikem4.timing`. They know nothing of what they run."""
+"""Emulated boards that count cycles by `sikem4.cores.m4`. They know nothing of what they run."""
 
 from sikem4.emu.board import Run, run_image
 from sikem4.emu.debugger import Debugger

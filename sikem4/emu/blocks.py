@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator
 from ctypes import Array, pointer
 from typing import NamedTuple
 
-from sikem4 import timing
+from sikem4.cores.m4.instructions import Branch
+from sikem4.cores.m4.rules import Model, Pipeline, straddles_words
 from sikem4.emu.decode import Decoded, decode
 from sikem4.emu.hook import Edge, EdgeFlag, Fetch, Function, Hook
 from sikem4.emu.memory import Memory
@@ -26,7 +27,7 @@ class _Context(NamedTuple):
     """A pipeline state of hook.c: the last instruction run, and what the timing rules remember."""
 
     last: Decoded | None
-    pipeline: timing.Pipeline
+    pipeline: Pipeline
 
 
 class _Price(NamedTuple):
@@ -40,15 +41,15 @@ class Blocks:
     """The blocks that one CPU has met."""
 
     def __init__(
-        self, hook: Hook, memory: Memory, program: Program, rules: timing.Rules, retranslate: Callable[[int, int], None]
+        self, hook: Hook, memory: Memory, program: Program, model: Model, retranslate: Callable[[int, int], None]
     ) -> None:
         self._hook, self._memory, self._program, self._retranslate = hook, memory, program, retranslate
         self._code: dict[tuple[int, int], list[Decoded]] = {}
-        self._contexts = [_Context(None, timing.Pipeline())]
+        self._contexts = [_Context(None, Pipeline())]
         self._context_ids = {self._contexts[0]: FRESH_PIPELINE}
-        self._prices: dict[tuple[int, int, timing.Pipeline], _Price] = {}
+        self._prices: dict[tuple[int, int, Pipeline], _Price] = {}
         self._edges: dict[tuple[int, int, int], Edge] = {}
-        self.rules = rules
+        self.model = model
         self.functions: dict[Symbol | None, Function] = defaultdict(Function)
 
     def last_instruction(self) -> Decoded | None:
@@ -79,11 +80,11 @@ class Blocks:
             table.clear()
         self._hook.forget_code()
 
-    def entry(self, edge: Edge) -> tuple[Decoded | None, timing.Pipeline]:
+    def entry(self, edge: Edge) -> tuple[Decoded | None, Pipeline]:
         """Return the branch that was taken into `edge`, if any, and the pipeline that its first instruction meets."""
         last, pipeline = self._contexts[edge.from_]
         if last and last.record.branch and (edge.address != last.end or not last.record.conditional):
-            return last, timing.Pipeline()
+            return last, Pipeline()
         return None, pipeline
 
     def refund_from(self, pc: int) -> None:
@@ -110,7 +111,7 @@ class Blocks:
             edge.flags |= EdgeFlag.MAY_UNMASK if last.mnemonic.startswith(("cpsie", "msr")) else 0
         branch, pipeline = self.entry(edge)
         if branch and code:
-            edge.penalty = self.rules.branch_cycles(branch.record) + timing.straddles_words(code[0].record, address)
+            edge.penalty = self.model.branch_cycles(branch.record) + straddles_words(code[0].record, address)
             edge.flags |= self._branch_flags(branch, address, function)
             edge.return_address = branch.end if branch.is_call else 0
 
@@ -122,10 +123,10 @@ class Blocks:
         self._edges[state.pipeline, address, size] = edge
         self._hook.add_edge(edge)
 
-    def _price(self, code: list[Decoded], pipeline: timing.Pipeline) -> _Price:
+    def _price(self, code: list[Decoded], pipeline: Pipeline) -> _Price:
         starts = [0]  # the cycle at which each instruction begins
         for address, _, _, record in code:
-            cost, pipeline = self.rules.step(pipeline, record, address)
+            cost, pipeline = self.model.step(pipeline, record, address)
             starts.append(starts[-1] + cost)
         after = _Context(code[-1] if code else None, pipeline)
         if after not in self._context_ids:
@@ -166,7 +167,7 @@ class Blocks:
             return EdgeFlag.CALL
         if function and function.address == address and function != self._program.function_at(branch.address):
             return EdgeFlag.TAIL_CALL
-        return EdgeFlag.MAY_RETURN if branch.record.branch is timing.Branch.INDIRECT else EdgeFlag(0)
+        return EdgeFlag.MAY_RETURN if branch.record.branch is Branch.INDIRECT else EdgeFlag(0)
 
 
 def _fetches(code: list[Decoded], starts: list[int]) -> Array[Fetch]:

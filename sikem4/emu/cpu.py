@@ -10,6 +10,7 @@ from unicorn import arm_const
 from unicorn.arm_const import UC_ARM_REG_PC, UC_ARM_REG_SP
 from unicorn.unicorn_py3.unicorn import Uc, UcError
 
+from sikem4.cores.m4.rules import Model
 from sikem4.emu.blocks import Blocks
 from sikem4.emu.bus import Bus
 from sikem4.emu.decode import decode
@@ -17,7 +18,6 @@ from sikem4.emu.faults import Fault, Misuse, Status, Trap
 from sikem4.emu.hook import EdgeFlag, Hook, ProbeFlag, Stop
 from sikem4.emu.memory import Memory
 from sikem4.emu.program import Program
-from sikem4.timing import Rules
 
 SLICE = 1 << 23
 """Cycles to run at most between two looks at the wall clock and at Ctrl-C."""
@@ -47,7 +47,7 @@ class Pause(Enum):
 class Cpu:
     """Runs code, and raises what goes wrong. Exceptions and peripherals are its owner's business."""
 
-    def __init__(self, memory: Memory, program: Program, rules: Rules) -> None:
+    def __init__(self, memory: Memory, program: Program, model: Model) -> None:
         # UC_MODE_MCLASS would force a Cortex-M33, which accepts instructions that the M4 lacks.
         self.engine = Uc(unicorn.UC_ARCH_ARM, unicorn.UC_MODE_THUMB)
         self.engine.ctl_set_cpu_model(arm_const.UC_CPU_ARM_CORTEX_M4)
@@ -58,7 +58,7 @@ class Cpu:
         self.bus = Bus(self.engine, memory, self._fail)
         self.hook = Hook(self.engine)
         self.state = self.hook.state
-        self.blocks = Blocks(self.hook, memory, program, rules, self.engine.ctl_remove_cache)
+        self.blocks = Blocks(self.hook, memory, program, model, self.engine.ctl_remove_cache)
         self.state.probe_flags = _ALWAYS_PROBED
         self.state.watched_flags = EdgeFlag.IDLE
         self.pc = self.stack_top = 0

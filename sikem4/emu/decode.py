@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import capstone  # type: ignore[import-untyped]
 
-from sikem4 import timing
+from sikem4.cores.m4.instructions import Branch, Instruction, parse
 
 
 class Decoded(NamedTuple):
@@ -14,7 +14,7 @@ class Decoded(NamedTuple):
     address: int
     mnemonic: str
     operands: str
-    record: timing.Instruction
+    record: Instruction
 
     def __str__(self) -> str:
         return f"{self.mnemonic} {self.operands}".strip()
@@ -32,7 +32,7 @@ class Decoded(NamedTuple):
     @property
     def target(self) -> int | None:
         """Where a branch with an immediate goes."""
-        if self.record.branch is timing.Branch.IMMEDIATE:
+        if self.record.branch is Branch.IMMEDIATE:
             return int(self.operands.rpartition("#")[2], 0)
         return None
 
@@ -45,6 +45,6 @@ def _disassembler() -> capstone.Cs:
 def decode(code: bytes, address: int) -> list[Decoded]:
     """Decode `code` up to its end or its first undefined instruction."""
     return [
-        Decoded(at, mnemonic, operands, timing.parse(mnemonic, operands, size))
+        Decoded(at, mnemonic, operands, parse(mnemonic, operands, size))
         for at, size, mnemonic, operands in _disassembler().disasm_lite(code, address)
     ]

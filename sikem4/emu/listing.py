@@ -3,9 +3,9 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
+from sikem4.cores.m4.rules import Cause
 from sikem4.emu.decode import Decoded
 from sikem4.emu.routines import MAX_CYCLES, Call, Routines
-from sikem4.timing import Cause
 
 
 @dataclass
@@ -54,16 +54,16 @@ def list_call(routines: Routines, name: str | int, *arguments: int, max_cycles: 
     for edge, code in blocks.executed():
         branch, pipeline = blocks.entry(edge)
         if branch:
-            taken = blocks.rules.branch_cycles(branch.record)
+            taken = blocks.model.branch_cycles(branch.record)
             line_of(branch).stalls[Cause.BRANCH] += edge.count * taken
             if misaligned := edge.penalty - taken:
                 line_of(code[0]).stalls[Cause.MISALIGNED_TARGET] += edge.count * misaligned
         for instruction in code:
             line = line_of(instruction)
             line.count += edge.count
-            for cause, cycles in blocks.rules.causes(pipeline, instruction.record, instruction.address).items():
+            for cause, cycles in blocks.model.causes(pipeline, instruction.record, instruction.address).items():
                 line.stalls[cause] += edge.count * cycles
-            pipeline = blocks.rules.step(pipeline, instruction.record, instruction.address)[1]
+            pipeline = blocks.model.step(pipeline, instruction.record, instruction.address)[1]
 
     del lines[caller_wfi]
     caller = lines.pop(caller_wfi - 4)

@@ -4,10 +4,11 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from sikem4.cores.m4.instructions import LONG_MULTIPLIES, MEMORY_KINDS, Instruction, Kind, canonical_register, parse
+from sikem4.cores.m4.rules import overlaps
 from sikem4.emu.decode import Decoded
 from sikem4.emu.hook import Hook, Probe, ProbeFlag, Role
 from sikem4.emu.registers import register_id
-from sikem4.timing import LONG_MULTIPLIES, MEMORY_KINDS, Instruction, Kind, canonical_register, overlaps, parse
 
 _ADDRESS = re.compile(r"\[\w+(?:, #(?P<offset>-?\w+)|, \w+(?:, lsl #(?P<shift>\d))?)?\]")
 _NARROW = re.compile(r"(?:(?:ldr|str)(?:ex|s)?|tb)(b|h(?![is]$))")  # ldrhi and ldrhs are words under a condition

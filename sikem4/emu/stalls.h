@@ -1,4 +1,4 @@
-/* The cycle rules that depend on an address or an operand. timing.py has the others, and docs/cycle-model.md all. */
+/* The cycle rules that depend on an address or an operand. cores/m4/rules.py has the others. */
 #include <stdint.h>
 
 enum cause { DIVISION, SLOW_BANK, UNALIGNED, FLASH_DATA, FLASH_FETCH, SHARED_RAM, CAUSES };

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Literal
 
+from sikem4.cores.m4.instructions import Kind
 from sikem4.emu.decode import Decoded, decode
 from sikem4.emu.hook import CHECKPOINTS, WINDOW
 from sikem4.emu.routines import Routines
-from sikem4.timing import Kind
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
+from sikem4.cores.m4.instructions import Kind
 from sikem4.emu import Routines
 from sikem4.emu.decode import Decoded
 from sikem4.emu.source import locate, source_place
@@ -12,7 +13,6 @@ from sikem4.emu.trace import first_difference
 from sikem4.errors import UserError
 from sikem4.harness import BuildOptions
 from sikem4.harness.direct import Kem, Scheme, Signer, stream
-from sikem4.timing import Kind
 
 _WHAT_DIFFERS = {
     "branch": "a branch goes another way",

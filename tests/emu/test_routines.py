@@ -5,7 +5,7 @@ from functools import partial
 
 import pytest
 
-from sikem4 import timing
+from sikem4.cores.m4 import rules
 from sikem4.emu import EmulationError, Routines
 from sikem4.emu.decode import decode
 from sikem4.emu.program import read_program
@@ -71,7 +71,9 @@ def test_cycles_run_from_the_call_to_the_return(routines, name, cycles):
 def test_cycles_do_not_depend_on_where_unicorn_cuts_blocks(routines):
     start = routines.symbol("long_block")
     body = [instruction.record for instruction in decode(routines.read(start, 2 + 700 * 8), start)]
-    assert routines.call("long_block", routines.alloc(8)).cycles == CALL_AND_RETURN + timing.cycles(body, start)
+    assert routines.call("long_block", routines.alloc(8)).cycles == CALL_AND_RETURN + sum(
+        rules.DISCOVERY.costs(body, start)
+    )
 
 
 @pytest.mark.parametrize("size", [400, 800])

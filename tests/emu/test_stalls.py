@@ -3,8 +3,8 @@
 import pytest
 
 from sikem4.catalog.boards import DISCOVERY, NUCLEO
+from sikem4.cores.m4.rules import Cause
 from sikem4.emu import Routines, list_call
-from sikem4.timing import Cause
 
 CALL_AND_RETURN = 2 + 3
 NUCLEO_CALL_AND_RETURN = 2 + 2

@@ -2,18 +2,14 @@
 
 import pytest
 
-from sikem4 import timing
-from sikem4.catalog.boards import DISCOVERY, NUCLEO
-
-NUCLEO_RULES = timing.RULES[NUCLEO.cycle_model]
+from sikem4.cores.m4.instructions import parse
+from sikem4.cores.m4.rules import DISCOVERY, NUCLEO
 
 
 def listing(text):
     """Instructions apart by `;`. Those whose mnemonic ends in `.n`, and `it`, have 16 bits."""
     lines = (line.strip().partition(" ") for line in text.split(";"))
-    return [
-        timing.parse(name, rest, 2 if name.endswith(".n") or name.startswith("it") else 4) for name, _, rest in lines
-    ]
+    return [parse(name, rest, 2 if name.endswith(".n") or name.startswith("it") else 4) for name, _, rest in lines]
 
 
 @pytest.mark.parametrize(
@@ -61,12 +57,11 @@ def listing(text):
     ],
 )
 def test_straight_line_costs(code, costs):
-    assert timing.costs(listing(code)) == costs
-    assert timing.cycles(listing(code)) == sum(costs)
+    assert DISCOVERY.costs(listing(code)) == costs
 
 
 def test_the_start_address_decides_alignment():
-    assert [timing.cycles(listing("nop; nop; nop"), address) for address in (0, 2, 4)] == [3, 4, 3]
+    assert [sum(DISCOVERY.costs(listing("nop; nop; nop"), address)) for address in (0, 2, 4)] == [3, 4, 3]
 
 
 @pytest.mark.parametrize(
@@ -87,16 +82,17 @@ def test_the_start_address_decides_alignment():
     ],
 )
 def test_taken_branches(code, penalty, conditional):
-    branch, short, wide = listing(f"{code}; nop.n; nop")
+    (branch,) = listing(code)
     assert branch.conditional == conditional
-    assert timing.branch_cycles(branch) == penalty
-    assert timing.branch_penalty(branch.branch, wide, 0) == timing.branch_penalty(branch.branch, short, 2) == penalty
-    assert timing.branch_penalty(branch.branch, wide, 2) == penalty + 1
+    assert DISCOVERY.branch_cycles(branch) == penalty
 
 
-def test_the_modules_own_functions_are_the_discoverys_rules():
-    assert DISCOVERY.cycle_model == timing.VERSION
-    assert timing.RULES[timing.VERSION].step is timing.step
+def test_a_call_pays_for_both_branches():
+    assert [model.call_cycles(listing("adds r0, r1; bx.n lr")) for model in (DISCOVERY, NUCLEO)] == [6, 5]
+
+
+def test_stored_results_keep_the_meaning_of_their_revisions():
+    assert [(it.board.emulator, it.revision) for it in (DISCOVERY, NUCLEO)] == [("emulator", 2), ("emulator-nucleo", 3)]
 
 
 @pytest.mark.parametrize(
@@ -113,7 +109,7 @@ def test_the_modules_own_functions_are_the_discoverys_rules():
     ],
 )
 def test_taken_branches_on_the_nucleo(code, penalty):
-    assert NUCLEO_RULES.branch_cycles(*listing(code)) == penalty
+    assert NUCLEO.branch_cycles(*listing(code)) == penalty
 
 
 @pytest.mark.parametrize(
@@ -139,12 +135,7 @@ def test_taken_branches_on_the_nucleo(code, penalty):
     ],
 )
 def test_the_nucleos_rules(code, costs):
-    pipeline, address, found = timing.Pipeline(), 0, []
-    for instruction in listing(code):
-        cost, pipeline = NUCLEO_RULES.step(pipeline, instruction, address)
-        found.append(cost)
-        address += instruction.size
-    assert found == costs
+    assert NUCLEO.costs(listing(code)) == costs
 
 
 def test_names_that_only_look_like_branches():

@@ -10,9 +10,9 @@ import threading
 import pytest
 
 from sikem4.cli import main
+from sikem4.cores.m4.rules import Cause
 from sikem4.emu import Debugger, EmulationError, GdbServer, Routines, list_call
 from sikem4.emu.toolchain import run_tool
-from sikem4.timing import Cause
 
 SOURCE = """.syntax unified; .thumb
 .macro function name; .balign 4; .type \\name, %function; \\name:; .endm

@@ -9,8 +9,8 @@ from sikem4.analysis.stack.code import Code
 from sikem4.analysis.stack.conditions import OPPOSITE, Conditions
 from sikem4.analysis.stack.registers import Known, execute, operands_of, written
 from sikem4.analysis.stack.values import ENTRY_SP, RETURN_ADDRESS, Value
+from sikem4.cores.m4.instructions import Kind
 from sikem4.emu.decode import Decoded
-from sikem4.timing import Kind
 
 _MAX_DEPTHS = 32  # with which one instruction may be reached; a loop that pushes passes any number
 _MAX_FRAME = 1 << 24

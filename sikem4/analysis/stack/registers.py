@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from sikem4.analysis.stack.values import RETURN_ADDRESS, Unknown, Value
+from sikem4.cores.m4.instructions import canonical_register
 from sikem4.emu.decode import Decoded
-from sikem4.timing import canonical_register
 
 Known = Mapping[str | Value, Value]  # by register, or by address
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from sikem4.cores.cortex_a.instructions import Kind
 
-VERSION = 1  # of the models; it changes with any figure that they give
+REVISION = 1  # of the models; it changes with any figure that they give
 
 
 class Timing(NamedTuple):
