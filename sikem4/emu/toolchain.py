@@ -3,13 +3,12 @@
 import os
 import subprocess
 from collections.abc import Iterable, Sequence
-from functools import cache
 from pathlib import Path
 
-from sikem4 import workspace
 from sikem4.catalog.boards import DISCOVERY
 from sikem4.emu.program import is_linked, read_program
 from sikem4.errors import UserError
+from sikem4.makefile import print_flags
 
 MISSING_SYMBOLS = range(0xA000_0000, 0xE000_0000, 1 << 16)
 """Where `as_program` puts the symbols that no file defines. No memory is there."""
@@ -21,13 +20,20 @@ _LAYOUT = ("-nostartfiles", f"-Wl,-Ttext={_FLASH:#x},-Tdata={_RAM:#x},--entry={_
 def run_tool(name: str, *arguments: str | Path) -> str:
     """Run a program of the toolchain, such as `gcc`, and return its output."""
     tool = f"{os.environ.get('CROSS_PREFIX', 'arm-none-eabi')}-{name}"
-    return _run(tool, arguments, "the Arm toolchain (Debian: gcc-arm-none-eabi)")
+    try:
+        done = subprocess.run([tool, *arguments], capture_output=True, text=True, errors="replace")
+    except FileNotFoundError:
+        raise UserError(f"{tool} was not found. Install the Arm toolchain (Debian: gcc-arm-none-eabi).") from None
+    if done.returncode:
+        raise UserError(f"{tool} failed:\n{done.stderr.strip()}")
+    return done.stdout
 
 
 def link(sources: Iterable[Path], output: Path, flags: Sequence[str] = ()) -> Path:
     """Build C and assembly `sources` into an ELF file for `Routines`, and return `output`."""
     paths = [Path(source).absolute() for source in sources]
-    run_tool("gcc", *_architecture_flags(), "-O2", "-g", "-Wa,--fatal-warnings", *_LAYOUT, *paths, *flags, "-o", output)
+    architecture = print_flags()["arch"].split()
+    run_tool("gcc", *architecture, "-O2", "-g", "-Wa,--fatal-warnings", *_LAYOUT, *paths, *flags, "-o", output)
     return output
 
 
@@ -46,21 +52,3 @@ def as_program(files: Sequence[Path], scratch: Path) -> Path:
     return (
         link([], output, [*inputs, *(word for place in places for word in ("-Xlinker", place))]) if places else output
     )
-
-
-@cache
-def _architecture_flags() -> list[str]:
-    lines = _run("make", ["-s", "--no-print-directory", "-C", workspace.sources(), "print-flags"], "GNU make")
-    return next(line for line in lines.splitlines() if line.startswith("arch=")).removeprefix("arch=").split()
-
-
-def _run(program: str, arguments: Sequence[str | Path], package: str) -> str:
-    # The variables of a make that started us must not change the flags.
-    environment = {name: value for name, value in os.environ.items() if name != "MAKEFLAGS"}
-    try:
-        done = subprocess.run([program, *arguments], capture_output=True, text=True, errors="replace", env=environment)
-    except FileNotFoundError:
-        raise UserError(f"{program} was not found. Install {package}.") from None
-    if done.returncode:
-        raise UserError(f"{program} failed:\n{done.stderr.strip()}")
-    return done.stdout
