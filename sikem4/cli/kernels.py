@@ -45,7 +45,7 @@ def _kernels(args: argparse.Namespace) -> int:
     cycles: dict[str, dict[str, dict[str, int]]] = {}  # by implementation, set and kernel
     for it in _ours(args.schemes):
         if kernels := implementations.kernels(SETS[it.scheme], catalog.IMPLEMENTATIONS[it.name]):
-            routines = Routines(build(it, BuildOptions(), ["routines"]).elf("routines"), strict=True)
+            routines = Routines(build(it, BuildOptions(), ["routines"]).elf("routines"))
             figures = {
                 name: check_kernel(routines, kernel.contract, samples=2).cycles for name, kernel in kernels.items()
             }

@@ -8,8 +8,8 @@ from pathlib import Path
 from sikem4.catalog.primitives import KEM, PRIMITIVES, Primitive
 from sikem4.errors import UserError
 from sikem4.files import read_text
-from sikem4.harness.drbg import SEED_BYTES
 
+SEED_BYTES = 48
 MAX_FILE_BYTES = 512 << 20  # Classic McEliece's largest file has 270 MB
 MAX_LINES = 10_000_000  # as many as such a file has when a mailer has wrapped it
 

@@ -55,7 +55,7 @@ def self_tested(files: Mapping[str, str], folder: str, prefix: str) -> Routines:
     """Run the self-test of `folder` on the emulated Cortex-M4."""
     with written(files) as root:
         flags = [*STRICT_FLAGS, "-DSELFTEST_WITHOUT_MAIN", f"-I{root / folder}"]
-        routines = Routines(link(_sources(root, folder, prefix), root / "selftest.elf", flags), strict=True)
+        routines = Routines(link(_sources(root, folder, prefix), root / "selftest.elf", flags))
         if line := routines.call(f"{prefix}field_selftest").result:
             raise ContractError(f"{folder}/ fails the check at line {line} of {prefix}selftest.c")
     return routines

@@ -39,7 +39,7 @@ def test_runs_repeat_and_need_no_elf(firmware):
     rng = f"start_pll({PLL_24_MHZ}); RCC_AHB2ENR = 1 << 6; RNG_CR = 4; send(RNG_DR); send(RNG_DR)"
     image, _ = firmware(f"start_systick(1000); {spin(5000)}; send(SYST_CVR); {rng}")
     first = run_image(image)
-    assert first == run_image(image.read_bytes(), strict=True)  # a released option
+    assert first == run_image(image.read_bytes())
     assert len(set(words(first))) == 3
 
 

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from sikem4.harness.drbg import Drbg
+from ..kem.drbg import Drbg
 
 # Throws away random bytes until one is below 64, so that its requests depend on what it is given.
 SAMPLER = "do { randombytes(sk, 1); } while (sk[0] >= 64);\n    randombytes(sk, 5);"

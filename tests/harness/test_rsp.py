@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from sikem4.catalog.primitives import KEM, SIGNATURE
 from sikem4.errors import UserError
 from sikem4.harness import rsp
-from sikem4.harness.drbg import Drbg
+
+from ..kem.drbg import Drbg
 
 values = st.binary(min_size=1, max_size=12)
 seeds = st.binary(min_size=48, max_size=48)
