@@ -6,8 +6,8 @@ from dataclasses import replace
 import pytest
 from elftools.elf.elffile import ELFFile
 
+from sikem4.gen.isa.armv7a.neon_layout import NeonLayout
 from sikem4.gen.isa.cortex_a.backends import AARCH64, MIXED, NEON, kernel
-from sikem4.gen.isa.cortex_a.neon_layout import NeonLayout
 from sikem4.model.field import Field
 from sikem4.model.parameters import SETS
 from sikem4.verify.bounds import check_formulas

@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from sikem4.gen.algebra import formulas
+from sikem4.gen.field import formulas
 from sikem4.gen.field.contracts import (
     Contract,
     Operand,

@@ -5,15 +5,15 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
-from sikem4.gen.compiler import numbers
-from sikem4.gen.compiler.columns import Block, Columns
 from sikem4.gen.compiler.ir import Claim, Code, Form, Value
-from sikem4.gen.compiler.numbers import Destination, Number, Sink
 from sikem4.gen.field.contracts import Contract, Operand
 from sikem4.gen.field.layout import Layout
 from sikem4.gen.isa.armv7m import plans
 from sikem4.gen.isa.armv7m.plans import Method, Plan, Shape
 from sikem4.gen.isa.armv7m.target import WITH_FPU, WITHOUT_FPU
+from sikem4.gen.words import numbers
+from sikem4.gen.words.columns import Block, Columns
+from sikem4.gen.words.numbers import Destination, Number, Sink
 from sikem4.model.field import word_count
 
 Factors = Sequence[tuple[Number, Number]]

@@ -6,10 +6,10 @@ A pass has one carry flag, so it subtracts only once. Its other differences add 
 from collections.abc import Sequence
 from fractions import Fraction
 
-from sikem4.gen.compiler.linear import Linear
-from sikem4.gen.compiler.numbers import Destination, Number, held
 from sikem4.gen.isa.armv7m.builder import Builder
 from sikem4.gen.isa.armv7m.digit_products import Digits, Forms, layout_of
+from sikem4.gen.words.linear import Linear
+from sikem4.gen.words.numbers import Destination, Number, held
 
 Factor = Sequence[Forms]  # in GF(p^2): those of re, for_im and for_re
 

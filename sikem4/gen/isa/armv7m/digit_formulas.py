@@ -7,12 +7,12 @@ An element of GF(p^2) is its four parts here, and a point is eight.
 from collections.abc import Sequence
 from functools import partial
 
-from sikem4.gen.compiler import numbers
-from sikem4.gen.compiler.numbers import Kept, Number, Sink
 from sikem4.gen.field import contracts
 from sikem4.gen.isa.armv7m import digit_forms, fp2
 from sikem4.gen.isa.armv7m.builder import Builder, Builds, by_name
 from sikem4.gen.isa.armv7m.digit_kernels import factor_in, real_product, square, sum_of_products
+from sikem4.gen.words import numbers
+from sikem4.gen.words.numbers import Kept, Number, Sink
 
 Parts = Sequence[Number]
 

@@ -6,13 +6,13 @@ GF(p^2) has the three products of `fp2.py`, and each of those has the three of `
 from collections.abc import Sequence
 from typing import TypeVar
 
-from sikem4.gen.compiler import numbers
-from sikem4.gen.compiler.numbers import Number, Sink
 from sikem4.gen.isa.armv7m import digit_forms, digit_products, fp2
 from sikem4.gen.isa.armv7m.builder import Builder, Builds, by_name
 from sikem4.gen.isa.armv7m.digit_forms import Factor
 from sikem4.gen.isa.armv7m.digit_products import Digits, Forms, montgomery
 from sikem4.gen.isa.armv7m.fp import offset_difference, plain_sum
+from sikem4.gen.words import numbers
+from sikem4.gen.words.numbers import Number, Sink
 
 T = TypeVar("T")
 

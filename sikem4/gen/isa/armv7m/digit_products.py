@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from sikem4.gen.compiler.columns import Block
-from sikem4.gen.compiler.linear import Linear
-from sikem4.gen.compiler.numbers import Destination, Number, Sink
 from sikem4.gen.field.two_digits import TwoDigits
 from sikem4.gen.isa.armv7m.builder import Builder, Reduction
 from sikem4.gen.isa.armv7m.plans import Method
+from sikem4.gen.words.columns import Block
+from sikem4.gen.words.linear import Linear
+from sikem4.gen.words.numbers import Destination, Number, Sink
 
 Digits = Sequence[Number]
 

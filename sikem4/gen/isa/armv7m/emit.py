@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 from sikem4.gen.compiler.assign import Places, assign
 from sikem4.gen.compiler.ir import Code, Op, Place, share_carry_flag
-from sikem4.gen.compiler.schedule import schedule
 from sikem4.gen.compiler.spill import insert_spills
-from sikem4.gen.compiler.zeros import pair_zeros
 from sikem4.gen.isa.armv7m.asm import Asm, Line, fpu_range, is_immediate, narrow_in_pairs
 from sikem4.gen.isa.armv7m.plans import Plan
+from sikem4.gen.isa.armv7m.schedule import schedule
+from sikem4.gen.isa.armv7m.zeros import pair_zeros
 
 _WORD_MASK = 2**32 - 1
 

@@ -7,14 +7,14 @@ So a + b - kp needs no correction. Modulo R it is a + b + k + k(R - (p + 1)), wh
 from collections.abc import Iterator
 from dataclasses import replace
 
-from sikem4.gen.compiler import numbers
 from sikem4.gen.compiler.ir import Value
-from sikem4.gen.compiler.numbers import Destination, Number
 from sikem4.gen.field.layout import Layout
 from sikem4.gen.isa.armv7m.builder import Builder
 from sikem4.gen.isa.armv7m.estimates import Divider
 from sikem4.gen.isa.armv7m.kernel import Kernel
 from sikem4.gen.isa.armv7m.kernels import kernel
+from sikem4.gen.words import numbers
+from sikem4.gen.words.numbers import Destination, Number
 from sikem4.model.field import WORD
 
 

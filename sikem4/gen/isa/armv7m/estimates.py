@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from sikem4.gen.compiler import numbers
 from sikem4.gen.compiler.ir import Code, Form, Value
-from sikem4.gen.compiler.numbers import Number
+from sikem4.gen.words import numbers
+from sikem4.gen.words.numbers import Number
 from sikem4.model.field import WORD, WORD_BITS
 
 _IMMEDIATE_BITS = 8

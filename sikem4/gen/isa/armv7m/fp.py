@@ -2,10 +2,10 @@
 
 from itertools import cycle
 
-from sikem4.gen.compiler import numbers
-from sikem4.gen.compiler.numbers import Destination, Number
 from sikem4.gen.field.contracts import multiple_of_p
 from sikem4.gen.isa.armv7m.builder import Builder, Builds, by_name
+from sikem4.gen.words import numbers
+from sikem4.gen.words.numbers import Destination, Number
 
 
 def fp_add(k: Builder, r: Destination, a: Number, b: Number) -> None:

@@ -12,11 +12,11 @@ A product takes three integer products and no double-width subtraction:
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sikem4.gen.compiler import numbers
-from sikem4.gen.compiler.numbers import Destination, Number, Sink, held
 from sikem4.gen.field.contracts import multiple_of_p
 from sikem4.gen.isa.armv7m.builder import Builder, Builds, by_name
 from sikem4.gen.isa.armv7m.fp import offset_difference, plain_sum
+from sikem4.gen.words import numbers
+from sikem4.gen.words.numbers import Destination, Number, Sink, held
 
 
 class Element(NamedTuple):

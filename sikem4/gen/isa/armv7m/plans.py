@@ -6,8 +6,8 @@ from enum import Enum
 from itertools import accumulate, groupby, pairwise
 from typing import Any
 
-from sikem4.gen.compiler.columns import Block, Front, SquareBlock
-from sikem4.gen.compiler.numbers import Number
+from sikem4.gen.words.columns import Block, Front, SquareBlock
+from sikem4.gen.words.numbers import Number
 
 
 class Shape(Enum):

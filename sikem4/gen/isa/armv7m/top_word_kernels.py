@@ -4,16 +4,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import cast
 
-from sikem4.gen.compiler import numbers
-from sikem4.gen.compiler.columns import Front
 from sikem4.gen.compiler.ir import Claim, Form, Value
-from sikem4.gen.compiler.linear import Linear
-from sikem4.gen.compiler.numbers import Destination, Number, held
 from sikem4.gen.isa.armv7m import fp, fp2
 from sikem4.gen.isa.armv7m.builder import Builder, Builds, Factors, Reduction, by_name
 from sikem4.gen.isa.armv7m.kernel import Kernel
 from sikem4.gen.isa.armv7m.plans import Method, Plan, Shape, Space, Tiling
 from sikem4.gen.isa.armv7m.top_word import TopWordLayout, all_contracts
+from sikem4.gen.words import numbers
+from sikem4.gen.words.columns import Front
+from sikem4.gen.words.linear import Linear
+from sikem4.gen.words.numbers import Destination, Number, held
 from sikem4.model.field import WORD
 
 _WITHOUT_A_FRAME = ("r4", "r5", "r6", "r8", "r9", "r10", "r11")  # a private routine must save lr and r7

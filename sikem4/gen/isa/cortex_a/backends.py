@@ -12,14 +12,15 @@ from sikem4.gen.field.contracts import Contract
 from sikem4.gen.field.layout import Layout
 from sikem4.gen.field.loose import with_loose_c
 from sikem4.gen.field.two_digits import TwoDigits, two_digits
-from sikem4.gen.isa.cortex_a import formulas, neon
-from sikem4.gen.isa.cortex_a.aarch64 import MulUmulh
+from sikem4.gen.isa.aarch64.rows import MulUmulh
+from sikem4.gen.isa.armv7a import neon
+from sikem4.gen.isa.armv7a.mixed import UmaalAndNeon
+from sikem4.gen.isa.armv7a.neon_layout import NeonLayout
 from sikem4.gen.isa.cortex_a.code import Code
 from sikem4.gen.isa.cortex_a.isa import A32, A64, Bank, Isa
-from sikem4.gen.isa.cortex_a.mixed import UmaalAndNeon
-from sikem4.gen.isa.cortex_a.neon_layout import NeonLayout
 from sikem4.gen.isa.cortex_a.routine import Budget, Routine, routine, source_file
 from sikem4.gen.outputs import any_prime
+from sikem4.gen.words import elements
 from sikem4.model.field import Field
 from sikem4.model.parameters import ParameterSet
 from sikem4.model.prime import describe
@@ -83,7 +84,7 @@ class _Aarch64(Generator):
     sums = Budget(A53, {Bank.WORD: 1}, saves=False)
 
     def build(self, contract: Contract, code: Code) -> None:
-        formulas.build(contract, MulUmulh(code))
+        elements.build(contract, MulUmulh(code))
 
     def backend(self, parameters: ParameterSet) -> Backend:
         layout = TwoDigits(parameters.field, 64, lazy=8, fp2_operand=6)
@@ -99,7 +100,7 @@ class _Mixed(Generator):
     sums = Budget(A15, {Bank.WORD: 1})
 
     def build(self, contract: Contract, code: Code) -> None:
-        formulas.build(contract, UmaalAndNeon(code))
+        elements.build(contract, UmaalAndNeon(code))
 
     def backend(self, parameters: ParameterSet) -> Backend:
         """Whole products in GF(p^2) would overflow the instruction cache, so C composes them."""

@@ -8,10 +8,10 @@ from sikem4.cortex_a.cores import Core
 from sikem4.cortex_a.instructions import decode
 from sikem4.cortex_a.pipeline import cycles
 from sikem4.gen.field.contracts import Contract
+from sikem4.gen.isa.aarch64.pairing import paired
 from sikem4.gen.isa.cortex_a.code import Code, Op, Value
 from sikem4.gen.isa.cortex_a.frame import frame, lay_out
 from sikem4.gen.isa.cortex_a.isa import Bank, Isa
-from sikem4.gen.isa.cortex_a.pairing import paired
 from sikem4.gen.isa.cortex_a.schedule import schedule
 from sikem4.gen.isa.cortex_a.spill import spill
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from sikem4.gen.compiler.ir import Code, Value
-from sikem4.gen.compiler.numbers import Number
+from sikem4.gen.words.numbers import Number
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,8 @@
 """Montgomery's reduction in NEON's lanes, which also carries the columns back into limbs."""
 
+from sikem4.gen.isa.armv7a.lanes import Columns, Lanes
 from sikem4.gen.isa.cortex_a.code import Value
 from sikem4.gen.isa.cortex_a.isa import Bank
-from sikem4.gen.isa.cortex_a.lanes import Columns, Lanes
 
 
 class Reduction:

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import count
 
-from sikem4.gen.compiler import numbers
 from sikem4.gen.compiler.ir import Code, Value
-from sikem4.gen.compiler.numbers import Number
+from sikem4.gen.words import numbers
+from sikem4.gen.words.numbers import Number
 
 
 @dataclass(frozen=True)

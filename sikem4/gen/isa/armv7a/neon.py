@@ -8,11 +8,11 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from sikem4.gen.field.contracts import Contract, multiple_of_p
+from sikem4.gen.isa.armv7a.lanes import Columns, Lanes, Pair, Term
+from sikem4.gen.isa.armv7a.neon_layout import NeonLayout
+from sikem4.gen.isa.armv7a.neon_reduction import Reduction
 from sikem4.gen.isa.cortex_a.code import Code, Value
 from sikem4.gen.isa.cortex_a.isa import Bank
-from sikem4.gen.isa.cortex_a.lanes import Columns, Lanes, Pair, Term
-from sikem4.gen.isa.cortex_a.neon_layout import NeonLayout
-from sikem4.gen.isa.cortex_a.neon_reduction import Reduction
 
 _BLOCK = 6  # columns that are summed at a time; two more wide registers hold the carries
 

@@ -6,9 +6,9 @@ from functools import cache
 from itertools import groupby, product
 from typing import NamedTuple, Self
 
+from sikem4.gen.isa.armv7a.neon_layout import NeonLayout
 from sikem4.gen.isa.cortex_a.code import Code, Value
 from sikem4.gen.isa.cortex_a.isa import Bank
-from sikem4.gen.isa.cortex_a.neon_layout import NeonLayout
 
 
 class Span(NamedTuple):

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from sikem4.gen.field.contracts import multiple_of_p
 from sikem4.gen.field.layout import Layout
 from sikem4.gen.isa.cortex_a.code import Value
-from sikem4.gen.isa.cortex_a.integers import ZERO, Integer, Integers, Word, padded
+from sikem4.gen.words.integers import ZERO, Integer, Integers, Word, padded
 
 
 class _Sum:
