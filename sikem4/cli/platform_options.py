@@ -11,7 +11,7 @@ from sikem4.catalog.targets import PLATFORM_NAMES
 from sikem4.cli import options
 from sikem4.errors import UserError
 from sikem4.harness import Implementation, checkouts
-from sikem4.harness.make import MissingToolError, check_build_root, cross_tool, require_tool
+from sikem4.harness.make import check_build_root, cross_tool, require_tool
 
 if TYPE_CHECKING:
     from sikem4.harness.campaign import Campaign
@@ -51,7 +51,7 @@ def add_platform(parser: argparse.ArgumentParser, *, host: bool = False) -> None
         "--platform",
         choices=(*PLATFORMS, *([HOST] if host else [])),
         metavar="PLATFORM",
-        help="one of %(choices)s (default: the Discovery if a probe is attached, else an emulated board)",
+        help="one of %(choices)s (default: an emulated board; a real one is written only if you name it)",
     )
     add_port(parser)
     options.add_build_options(parser)
@@ -83,35 +83,17 @@ def named_platform(name: str, args: argparse.Namespace) -> "Platform":
 
 
 def ready_platform(args: argparse.Namespace) -> "Platform":
-    """The platform that the user named, which never falls back; else the Discovery if there is a probe."""
+    """The platform that the user named, or else an emulated board: a real one may hold the user's own work."""
     from sikem4.harness.jobs import say
 
-    name, notice = (args.platform, "") if args.platform else _default_platform(args)
-    platform = named_platform(name, args)
-    platform.prepare()
-    if notice:
-        say(notice.format(platform.description), notice=True)
-    return platform
-
-
-def _default_platform(args: argparse.Namespace) -> tuple[str, str]:
-    """Its name, and a notice with a gap for its description. A probe that is busy or forbidden stops the command."""
-    from sikem4.harness.platforms import probes
-
-    try:
-        with probes.turn():
-            probes.attached()
-    except probes.NoProbeError:
-        reason = "No ST-LINK probe found"
-    except MissingToolError as error:
-        reason = f"Cannot look for a board ({error})"
-    except UserError as error:
-        raise UserError(f"{error}. To leave the board alone, use -p {DISCOVERY.emulator}") from error
-    else:
-        return DISCOVERY.name, "An ST-LINK probe is attached: using the board."
     # All of a pqm4 checkout is meant for the board from which pqm4's tables come.
-    all_of_pqm4 = options.is_sweep(args) and any(map(checkouts.is_pqm4, args.scheme_dirs))
-    return str((NUCLEO if all_of_pqm4 else DISCOVERY).emulator), f"{reason}: using {{}}, whose cycles are modelled."
+    board = NUCLEO if options.is_sweep(args) and any(map(checkouts.is_pqm4, args.scheme_dirs)) else DISCOVERY
+    platform = named_platform(args.platform or str(board.emulator), args)
+    platform.prepare()
+    if not args.platform:
+        how = f"To erase a real board and run on it, give -p {board.name}."
+        say(f"No platform named: using {platform.description}, whose cycles are modelled. {how}", notice=True)
+    return platform
 
 
 def benchmark_clock(args: argparse.Namespace, platform: "Platform") -> int | None:
