@@ -14,9 +14,8 @@ flash-with-:
 flash-with-stlink: $(FLASHED).bin
 	$(call require,st-info,Debian has it in stlink-tools)
 	$(call require,st-flash,Debian has it in stlink-tools)
-	@sh mk/stlink-check-chip.sh $(CHIP) $(CHIP_ID) $$MUPQ_ST_FLASH_ARGS
-	st-flash $$MUPQ_ST_FLASH_ARGS --reset write $(flashed_file) 0x8000000
+	$(Q)sh mk/flash.sh stlink $(CHIP) $(CHIP_ID) $(flashed_file)
 
 flash-with-openocd: $(FLASHED).hex
 	$(call require,openocd,Debian has it in openocd)
-	openocd $(OPENOCD_SETUP) -f mk/openocd-flash.tcl -c 'flash_if_chip $(CHIP) $(CHIP_ID) $(flashed_file)'
+	$(Q)sh mk/flash.sh openocd $(CHIP) $(CHIP_ID) $(flashed_file) $(OPENOCD_SETUP)

@@ -11,8 +11,8 @@ from sikem4.catalog.boards import BOARDS, DISCOVERY, Board
 from sikem4.catalog.targets import PLATFORM_NAMES
 from sikem4.errors import UserError
 from sikem4.harness import native_doctor
-from sikem4.harness.make import BuildOptions, MissingToolError, check_build_root, cross_tool, print_flags, require_tool
-from sikem4.harness.platforms import Qemu, probes
+from sikem4.harness.make import BuildOptions, check_build_root, cross_tool, print_flags, require_tool
+from sikem4.harness.platforms import Qemu, flashers, probes
 from sikem4.harness.platforms.port import find_port, open_port
 from sikem4.harness.platforms.processes import QEMU
 from sikem4.harness.selection import discover
@@ -28,10 +28,10 @@ class Finding:
 
 
 def examine(platform: str | None, port: str | None, scheme_dirs: Sequence[Path]) -> list[Finding]:
-    """With no platform named, the Discovery's needs are required if a port is named or a probe is attached."""
+    """With no platform named, the Discovery's needs are required only if a port is named."""
     named = BOARDS.get(platform or "")
     board = named if named and named.flasher else DISCOVERY
-    board_wanted = platform == board.name if platform else bool(port) or _is_any_probe_attached()
+    board_wanted = platform == board.name if platform else bool(port)
     assert board.flasher
     checks: list[tuple[str, Callable[[], str], bool]] = [
         ("make", partial(_version, "make", "make"), True),
@@ -40,7 +40,7 @@ def examine(platform: str | None, port: str | None, scheme_dirs: Sequence[Path])
         ("sources", partial(_sources, scheme_dirs), True),
         ("build folder", lambda: str(check_build_root()), True),
         ("QEMU", partial(_version, QEMU, QEMU), platform == Qemu.name),
-        (board.flasher.program, partial(_version, board.flasher.program, board.flasher.package), board_wanted),
+        (board.flasher.program, partial(flashers.flasher_version, board), board_wanted),
         ("probe", partial(_probe, board), board_wanted),
         ("serial port", partial(_port, board, port), board_wanted),
         *native_doctor.checks(platform),
@@ -90,15 +90,6 @@ def _sources(scheme_dirs: Sequence[Path]) -> str:
     for implementation in implementations:
         implementation.files()
     return f"{len(implementations)} implementations; the firmware is in {sources()}"
-
-
-def _is_any_probe_attached() -> bool:
-    """A probe that is busy or forbidden is still attached, and its owner wants to hear of that."""
-    try:
-        with probes.turn():
-            return bool(probes.attached())
-    except UserError as error:
-        return not isinstance(error, probes.NoProbeError | MissingToolError)
 
 
 def _probe(board: Board) -> str:

@@ -67,6 +67,7 @@ class StandInProbe:
     family: str = "STM32F4x5_F4x7"
     state: str = "free"  # or "busy", "forbidden", or "asleep" for a chip that answers only under reset
     halted: bool = False
+    debugged: bool = False  # a fault or a reset would halt it
 
     def entry(self, version, *, under_reset):
         chip_id = self.chip_id if under_reset or self.state != "asleep" else 0
@@ -87,8 +88,10 @@ class StandInBoard:
     def __init__(self, folder):
         self.script = [self.send]
         self.version = "1.8.0"
+        self.openocd = "Open On-Chip Debugger 0.12.0"
         self.probes = [StandInProbe()]
         self.flashes = []
+        self.calls = 0
         self.resets = 0  # by st-info, which resets the chip unless told otherwise
         self._master, self._slave = os.openpty()
         tty.setraw(self._slave)
@@ -136,9 +139,10 @@ class StandInBoard:
                 return
             with self._caller.makefile() as request:
                 folder, tool, *arguments = json.loads(request.readline())
+            self.calls += 1
             try:
                 if arguments == ["--version"]:
-                    self.end_flash(0, f"v{self.version}")
+                    self.end_flash(0, self.openocd if tool == "openocd" else f"v{self.version}")
                 else:
                     {"st-info": self._st_info, "st-flash": self._st_flash, "openocd": self._openocd}[tool](
                         arguments, Path(folder)
@@ -156,6 +160,7 @@ class StandInBoard:
             text = f"2026-01-02T03:04:05 ERROR usb.c: Could not open USB device 0x0483:0x3748, access error.\n{text}"
         for number, probe in enumerate(usable, start=1):
             probe.halted |= under_reset
+            probe.debugged |= under_reset
             text += (f"{number}.\n" if usable[1:] else "") + probe.entry(self.version, under_reset=under_reset)
         self.end_flash(0, text)
 
@@ -170,7 +175,9 @@ class StandInBoard:
         elif "write" in arguments:
             self._run(arguments, Path(arguments[-2]).read_bytes(), DISCOVERY)
         elif "reset" in arguments:
-            probes[-1].halted = False
+            probes[-1].halted, probes[-1].debugged = False, self.version == "1.8.0"
+        elif "--hot-plug" in arguments:
+            probes[-1].debugged = False
 
     def _openocd(self, arguments, folder):
         self._run(

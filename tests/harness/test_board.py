@@ -47,10 +47,9 @@ def assert_fails(result, *phrases):
         assert phrase in result.stderr
 
 
-def test_an_attached_probe_selects_the_board(sikem4, board, toy_words, stored):
-    result = sikem4("bench", *toy_words, "-u", board.port, MUPQ_ST_FLASH_ARGS="--freq '1800 k'")
+def test_the_discovery_is_flashed_through_st_flash(sikem4, board, arguments, stored):
+    result = sikem4(*arguments, MUPQ_ST_FLASH_ARGS="--freq '1800 k'")
     assert result.returncode == 0, result.stderr
-    assert "using the board" in result.stderr
     assert {record.kind for record in stored()} == {"speed", "stack", "hashing", "size"}
     assert {(record.setup.platform, record.setup.cycles) for record in stored()} == {("stm32f4discovery", "measured")}
     assert [[*words[:6], words[-1]] for words in board.flashes] == [

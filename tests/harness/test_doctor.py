@@ -13,8 +13,9 @@ def test_all_is_well(sikem4, board):
 
 
 def test_a_board_is_required_only_when_asked_for(sikem4, board):
-    board.attach()
+    board.attach({"state": "busy"})
     assert sikem4("doctor").returncode == 0
+    board.attach()
     result = sikem4("doctor", "-p", "stm32f4discovery", "-u", "ttyUSB9")
     assert result.returncode == 1
     assert "no ST-LINK probe" in line_about(result, "probe")
@@ -43,6 +44,15 @@ def test_the_nucleo_needs_openocd(sikem4, board, path_without):
     result = sikem4("doctor", "-p", "nucleo-l4r5zi", "-u", board.port, PATH=path_without("openocd"))
     assert result.returncode == 1
     assert "apt install openocd" in line_about(result, "openocd")
+
+
+def test_an_old_openocd_is_refused(sikem4, board, toy_words):
+    board.attach({"chip_id": 0x470})
+    board.openocd = "Open On-Chip Debugger 0.11.0-rc2"
+    for command in (["doctor"], ["test", *toy_words]):
+        result = sikem4(*command, "-p", "nucleo-l4r5zi", "-u", board.port)
+        assert result.returncode == 1
+        assert "needs openocd 0.12 or later" in result.stdout + result.stderr
 
 
 def test_missing_compiler(sikem4, toy_words):

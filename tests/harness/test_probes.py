@@ -11,7 +11,6 @@ from sikem4.harness import BuildOptions, build
 from sikem4.harness.platforms import flashers, probes
 
 BLUE_PILL = {"serial": "F1", "chip_id": 0x410, "family": "F1xx Medium-density"}
-ONLY_SIZE = ("--nostack", "--nospeed", "--nohashing")
 
 
 @pytest.fixture
@@ -40,27 +39,30 @@ def test_another_chip_is_refused_by_name(board, version, wanted):
         ({"state": "asleep"}, "reaches no chip"),
     ],
 )
-def test_the_default_platform_neither_writes_nor_falls_back(sikem4, board, toy_words, tmp_path, probe, message):
+def test_a_named_board_that_cannot_be_used_is_not_replaced(sikem4, board, toy_words, tmp_path, probe, message):
     board.attach(probe)
-    result = sikem4("bench", *toy_words, "-u", board.port)
+    result = sikem4("bench", *toy_words, "-p", "stm32f4discovery", "-u", board.port)
     assert result.returncode == 1
     assert message in result.stderr
     assert not board.flashes
     assert not (tmp_path / "benchmarks").exists()
 
 
-def test_no_probe_and_no_st_info_fall_back_aloud_and_only_by_default(sikem4, board, toy_words, path_without):
-    board.attach()
-    for environment, cause in [({}, "No ST-LINK probe found"), ({"PATH": path_without("st-info")}, "stlink-tools")]:
-        result = sikem4("bench", *toy_words, *ONLY_SIZE, **environment)
-        (notice,) = result.stderr.splitlines()
-        assert result.returncode == 0
-        assert cause in notice
-        assert notice.endswith("using the emulated Discovery, whose cycles are modelled.")
+@pytest.mark.parametrize("command", ["bench", "test", "testvectors"])
+def test_a_board_that_is_not_named_is_not_touched(sikem4, board, toy_words, command):
+    result = sikem4(command, *toy_words, "-u", board.port)
+    (notice,) = result.stderr.splitlines()
+    assert (result.returncode, board.calls) == (0, 0)
+    assert "emulated Discovery, whose cycles are modelled" in notice
+    assert "-p stm32f4discovery" in notice
 
+
+def test_a_named_board_needs_a_probe_and_its_tools(sikem4, board, toy_words, path_without):
+    board.attach()
+    for environment, cause in [({}, "found no ST-LINK probe"), ({"PATH": path_without("st-info")}, "stlink-tools")]:
         result = sikem4("bench", *toy_words, "-p", "stm32f4discovery", "-u", board.port, **environment)
         assert result.returncode == 1
-        assert ("st-info is not installed" if environment else "found no ST-LINK probe") in result.stderr
+        assert cause in result.stderr
 
 
 def test_the_write_goes_to_the_probe_that_was_checked(board, flash, monkeypatch):
@@ -95,18 +97,22 @@ def test_a_core_that_was_halted_under_reset_runs_again(board, flash, monkeypatch
     board.attach({**BLUE_PILL, "state": "asleep"})
     with pytest.raises(UserError, match="F1xx"):
         flash()
-    assert (board.resets, board.probes[0].halted, board.flashes) == (1, False, [])
+    assert (board.resets, board.flashes) == (1, [])
+    assert not (board.probes[0].halted or board.probes[0].debugged)
 
     board.attach({"state": "asleep"})
     board.script = [lambda _: setattr(board.probes[0], "halted", True)]
     flash()
-    assert (len(board.flashes), board.probes[0].halted) == (1, False)
+    assert (len(board.flashes), board.probes[0].halted, board.probes[0].debugged) == (1, False, False)
 
 
-def test_the_real_openocd_understands_our_command(tmp_path):
-    if not shutil.which("openocd"):
-        pytest.skip("OpenOCD is not installed")
-    *setup, _, _ = flashers._openocd(NUCLEO, probes.Probe("00", 0x470, None), tmp_path / "image.hex")
-    # Without `program`, which would call `init`, no probe is opened.
-    result = subprocess.run(["openocd", *setup, "-c", "flash banks; shutdown"], capture_output=True, text=True)
+@pytest.mark.skipif(not shutil.which("openocd"), reason="OpenOCD is not installed")
+@pytest.mark.parametrize("options", ["", "--connect-under-reset"])
+def test_the_real_openocd_understands_our_command(tmp_path, monkeypatch, options):
+    monkeypatch.setenv("MUPQ_ST_FLASH_ARGS", options)
+    # Without the last two commands, which would call `init`, no probe is opened.
+    setup = flashers._openocd(NUCLEO, probes.Probe("00", 0x470, None), tmp_path / "image.hex")[:-4]
+    ask = "echo [reset_config]; info args prepare_chip; shutdown"
+    result = subprocess.run(["openocd", *setup, "-c", ask], capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
+    assert ("connect_assert_srst" in result.stderr) == bool(options)

@@ -26,7 +26,6 @@ class Platform(ABC):
     description: str
     board: boards.Board | None = None  # whose images it runs, unless it runs programs built for a host
     make_variables: tuple[tuple[str, str], ...] = ()
-    folder_name: str | None = None  # of the implementations that are written for it, unless it is a Cortex-M4
     parallel = True
     has_clock = False  # it runs at the clock that the image sets
 

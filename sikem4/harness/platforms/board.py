@@ -45,7 +45,7 @@ class Board(Platform):
         self._port = port or ""
 
     def prepare(self) -> None:
-        flashers.require_flasher(self.board)
+        flashers.flasher_version(self.board)
         with probes.turn():
             probe = probes.probe_for(self.board)
         self._port = find_port(self.board, self._port, probe.serial)

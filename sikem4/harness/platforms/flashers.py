@@ -1,5 +1,6 @@
 """Writes an image to a board and starts it, with st-flash or OpenOCD."""
 
+import re
 import subprocess
 import tempfile
 import time
@@ -7,9 +8,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 from sikem4.catalog.boards import Board
+from sikem4.errors import UserError
 from sikem4.harness.make import require_tool
 from sikem4.harness.platforms import probes
 from sikem4.harness.platforms.base import RunError
+from sikem4.workspace import sources
 
 FLASH_SECONDS_PER_MIB = 90  # erasing and writing a megabyte takes well under a minute
 
@@ -25,17 +28,25 @@ _ADVICE = {
     "claim interface failed": probes.BUSY,
     "open failed": f"{probes.ABSENT}, and close any program that holds it",
     "unable to connect to the target": "the probe reaches no chip: fit both ST-LINK jumpers",
-    "invalid subcommand": "sikem4 needs OpenOCD 0.12 or later",
 }
+
+# These brought `--hot-plug` and `adapter serial`.
+_OLDEST = {"st-flash": (1, 7), "openocd": (0, 12)}
 
 
 class FlashError(RunError):
     """The flasher failed; another attempt may work."""
 
 
-def require_flasher(board: Board) -> str:
+def flasher_version(board: Board) -> str:
+    """What the board's flasher calls itself. One that is missing or too old is refused."""
     assert board.flasher
-    return require_tool(board.flasher.program, board.flasher.package)
+    program = board.flasher.program
+    words = probes.ask(program, "--version", package=board.flasher.package).partition("\n")[0]
+    found, (major, minor) = re.search(r"(\d+)\.(\d+)", words), _OLDEST[program]
+    if found and (int(found[1]), int(found[2])) < (major, minor):
+        raise UserError(f"sikem4 needs {program} {major}.{minor} or later, and this is {words}")
+    return words
 
 
 def flash(board: Board, binary: Path, meanwhile: Callable[[], object], timeout: float | None = None) -> None:
@@ -46,7 +57,7 @@ def flash(board: Board, binary: Path, meanwhile: Callable[[], object], timeout: 
         probe = probes.probe_for(board)  # each time, as boards may be swapped in the hours of a sweep
         arguments = _ARGUMENTS[board.flasher.program](board, probe, file)
         seconds = timeout or FLASH_SECONDS_PER_MIB * (board.flash.size >> 20)
-        _run([require_flasher(board), *arguments], file.parent, meanwhile, seconds)
+        _run([require_tool(board.flasher.program, board.flasher.package), *arguments], file.parent, meanwhile, seconds)
         if probes.UNDER_RESET in arguments:
             probes.release(probe)
 
@@ -60,13 +71,17 @@ def _st_flash(board: Board, probe: probes.Probe, file: Path) -> list[str]:
 def _openocd(board: Board, probe: probes.Probe, file: Path) -> list[str]:
     assert board.flasher
     interface, target = board.flasher.scripts
+    # By default, as in pqm4, the core resets itself, without the board's reset line.
+    reset = "srst_only srst_nogate connect_assert_srst" if probes.under_reset() else "trst_only"
     return [
         *("-c", "gdb_port disabled; tcl_port disabled; telnet_port disabled"),
         *("-f", interface),
         *(("-c", f"adapter serial {probe.serial}") if probe.serial else ()),
         *("-c", "transport select dapdirect_swd"),
         *("-f", target),
-        *("-c", "reset_config trst_only"),  # as pqm4 does: the core resets itself, without the board's reset line
+        *("-c", f"reset_config {reset}"),
+        *("-f", str(sources() / "mk" / "openocd-flash.tcl")),
+        *("-c", f"prepare_chip {board.chip} {board.chip_id:#x}"),
         *("-c", f"program {file.name} verify reset exit"),  # the bare name holds nothing that Tcl would expand
     ]
 

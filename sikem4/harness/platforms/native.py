@@ -21,7 +21,7 @@ class Native(Host):
     def __init__(self, name: str, timeout: float | None = None) -> None:
         super().__init__(timeout)
         self.backend = choose_backend(name)
-        self.name = self.folder_name = self.backend.name
+        self.name = self.backend.name
         self.make_variables = (("TARGET", self.name),)
         self.foreign = foreign_architecture(self.backend)
         self.compiler = self.foreign.cross_compiler if self.foreign else HOST_COMPILER

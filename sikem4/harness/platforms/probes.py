@@ -28,10 +28,6 @@ ABSENT = "found no ST-LINK probe: connect the board's ST-LINK socket, with a USB
 NO_CHIP = f"the probe reaches no chip: fit both ST-LINK jumpers, or set {ARGUMENTS_VARIABLE}={UNDER_RESET}"
 
 
-class NoProbeError(UserError):
-    """No probe is attached."""
-
-
 @dataclass(frozen=True)
 class Probe:
     serial: str | None
@@ -48,6 +44,10 @@ def users_arguments() -> list[str]:
         return shlex.split(os.environ.get(ARGUMENTS_VARIABLE, ""))
     except ValueError as error:
         raise UserError(f"cannot read {ARGUMENTS_VARIABLE}: {error}") from error
+
+
+def under_reset() -> bool:
+    return UNDER_RESET in users_arguments()
 
 
 def users_serial() -> str | None:
@@ -77,7 +77,7 @@ def attached() -> list[Probe]:
 def probe_for(board: Board) -> Probe:
     """The one probe with `board`'s chip behind it. Any other chip may hold somebody's own work, and is refused."""
     probes = _named(attached())
-    if UNDER_RESET in users_arguments() and not any(probe.chip_id for probe in probes):
+    if under_reset() and not any(probe.chip_id for probe in probes):
         probes = _list(UNDER_RESET)  # the chip's firmware may have switched the debug pins off
         for probe in probes:
             release(probe)
@@ -95,9 +95,18 @@ def release(probe: Probe) -> None:
     """Let a core run after a connection under reset.
 
     Such a connection sets VC_CORERESET, which halts the core at every reset while a debugger is enabled. st-info
-    leaves it so. An ordinary `st-flash reset` resets the chip and then takes the debugger away.
+    leaves it so. st-flash takes the debugger away as it ends, but from 1.8.0 on only if it has not reset the chip.
     """
-    _ask("st-flash", *(["--serial", probe.serial] if probe.serial else []), "reset")
+    pinned = ["--serial", probe.serial] if probe.serial else []
+    ask("st-flash", *pinned, "reset")
+    _look_in(*pinned)
+
+
+def _look_in(*pinned: str) -> str:
+    """Connect with st-flash, without a reset, and return its words."""
+    with tempfile.TemporaryDirectory() as folder:
+        word = str(Path(folder, "word"))
+        return ask("st-flash", *pinned, "--hot-plug", "read", word, f"{DISCOVERY.flash.start:#x}", "4")
 
 
 def _named(probes: list[Probe]) -> list[Probe]:
@@ -118,7 +127,7 @@ def _refusal(board: Board, probes: list[Probe]) -> str:
 
 
 def _list(connection: str) -> list[Probe]:
-    report = _ask("st-info", "--probe", connection)
+    report = ask("st-info", "--probe", connection)
     if not re.search(r"Found \d+ stlink", report):
         raise UserError(f"st-info gave no list of probes; sikem4 needs stlink 1.7 or later:\n{report.strip()[-500:]}")
     probes = []
@@ -133,15 +142,14 @@ def _list(connection: str) -> list[Probe]:
 
 def _why_none() -> UserError:
     """st-info silences its log before it finds a probe claimed, and counts none. st-flash says which it is."""
-    with tempfile.TemporaryDirectory() as folder:
-        words = _ask("st-flash", "--hot-plug", "read", str(Path(folder, "word")), f"{DISCOVERY.flash.start:#x}", "4")
-    return UserError(BUSY) if "unable to claim" in words else NoProbeError(ABSENT)
+    return UserError(BUSY if "unable to claim" in _look_in() else ABSENT)
 
 
-def _ask(program: str, *arguments: str) -> str:
+def ask(program: str, *arguments: str, package: str = "stlink-tools") -> str:
+    """All that one of the probe's tools prints, whatever its status."""
     try:
         return subprocess.run(
-            [require_tool(program, "stlink-tools"), *arguments],
+            [require_tool(program, package), *arguments],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
