@@ -1,10 +1,10 @@
 #!/bin/sh
 # Installs what is missing: Debian's packages, then sikem4 into .venv.
-# With the argument `dev`, also what the linters and tests need.
+# The argument `plot` adds what plots need, and `dev` also what the linters and tests need.
 set -eu
 cd "$(dirname "$0")/.."
 
-extra=${1:-plot}
+extra=${1:-}
 cross_gcc=${CROSS_PREFIX:-arm-none-eabi}-gcc
 
 # need <packages> <command that works once they are installed>
@@ -32,6 +32,7 @@ find_missing() {
             need "gcc-${cross%:*} libc6-dev-${cross#*:}-cross" "${cross%:*}-gcc" -include stdio.h -E -xc /dev/null
         done
         need git git --version
+        need openocd openocd --version
         need qemu-system-arm qemu-system-arm --version
         need valgrind valgrind --version
     fi
@@ -49,9 +50,6 @@ install_packages() {
         command -v sudo >/dev/null || fail "there is no sudo here; as root, run: apt-get install$missing"
         sudo=sudo
     fi
-    # Only a board needs a flasher, so they come along but never cause an installation.
-    command -v st-flash >/dev/null || missing="$missing stlink-tools"
-    [ "$extra" != dev ] || command -v openocd >/dev/null || missing="$missing openocd"
     echo "Installing$missing"
     $sudo apt-get update -qq || echo "setup: going on with the package lists at hand" >&2
     # shellcheck disable=SC2086 # a list of words
@@ -61,19 +59,33 @@ install_packages() {
     [ -z "$missing" ] || fail "these are installed but do not work; check PATH and CROSS_PREFIX:$missing"
 }
 
-# A virtual environment holds absolute paths, so one that was moved is made again.
+# A virtual environment holds absolute paths, so one that was moved does not work.
+venv_works() {
+    .venv/bin/python -c '' 2>/dev/null && grep -qsF -e "$(cd .venv && pwd -P)" -e "$PWD/.venv" .venv/bin/activate
+}
+
+# It may hold the user's own packages or files, so it is kept.
+set_venv_aside() {
+    aside=$(mktemp -d .venv-old-XXXXXX)
+    mv .venv "$aside"
+    echo "setup: .venv does not work here, so it has moved into $aside, which you may delete" >&2
+}
+
 install_sikem4() {
     state="$(pwd -P) $(cksum <pyproject.toml)"
-    if [ "$(cat ".venv/installed-$extra" 2>/dev/null)" = "$state" ] && .venv/bin/python -c '' 2>/dev/null; then
-        return
-    fi
+    for enough in "$extra" dev; do
+        if [ "$(cat ".venv/installed-$enough" 2>/dev/null)" = "$state" ] && venv_works; then
+            return
+        fi
+    done
     python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))' || fail "sikem4 needs Python 3.11 or later"
     echo "Installing sikem4 into .venv"
-    if ! .venv/bin/python -c '' 2>/dev/null || ! grep -qsF -e "$(pwd -P)/.venv" -e "$PWD/.venv" .venv/bin/activate; then
-        python3 -m venv --clear "$(pwd -P)/.venv"
+    if ! venv_works; then
+        { [ ! -e .venv ] && [ ! -L .venv ]; } || set_venv_aside
+        python3 -m venv "$(pwd -P)/.venv"
     fi
-    .venv/bin/python -m pip --version >/dev/null 2>&1 || python3 -m venv .venv
-    .venv/bin/python -m pip install --quiet --no-compile --disable-pip-version-check --editable ".[$extra]"
+    .venv/bin/python -m pip --version >/dev/null 2>&1 || .venv/bin/python -m ensurepip >/dev/null
+    .venv/bin/python -m pip install --quiet --no-compile --disable-pip-version-check --editable ".${extra:+[$extra]}"
     # pip would do this on one core, and for the packages' tests too. Like pip, go on if a file does not compile.
     .venv/bin/python -m compileall -qq -j0 -x 'site-packages/.*/tests/' .venv/lib || true
     printf '%s\n' "$state" >".venv/installed-$extra"

@@ -7,11 +7,11 @@ ALONE := env -u MAKEFLAGS -u MFLAGS -u MAKELEVEL -u MAKEOVERRIDES
 
 SIDE_BY_SIDE := --keep-going --output-sync --jobs=$$(nproc)
 
-.PHONY: help setup setup-dev bench kernels figures check check-full check-ct lint lint-python lint-generated
+.PHONY: help setup setup-bench setup-dev bench kernels figures check check-full check-ct lint lint-python lint-generated
 
 help:
-	@echo 'make setup       install the toolchain if it is missing, and sikem4 into .venv'
-	@echo 'make bench       measure the assembly implementations (ARGS= goes to `sikem4 bench`)'
+	@echo 'make setup       install the toolchain if it is missing, and sikem4 with its plots into .venv'
+	@echo 'make bench       measure the assembly implementations on the emulator (ARGS= goes to `sikem4 bench`)'
 	@echo 'make kernels     measure the field arithmetic'
 	@echo 'make check       linters and tests; check-full adds the slow tests'
 	@echo 'make check-ct    the constant-time check of every implementation'
@@ -27,6 +27,9 @@ help:
 	@echo 'make versus-circl TARGET=native   time SIKE beside CIRCL (needs Go)'
 
 setup:
+	@CROSS_PREFIX='$(CROSS_PREFIX)' sh mk/setup.sh plot
+
+setup-bench:
 	@CROSS_PREFIX='$(CROSS_PREFIX)' sh mk/setup.sh
 
 setup-dev:
@@ -42,10 +45,10 @@ $(foreach name,PLATFORM IMPLEMENTATION_PATH DEBUG OPT_SIZE LTO AIO MUPQ_ITERATIO
         $(error $(name) does not reach bench or kernels; give sikem4's own options, as in ARGS="-o size sikep434")))
 endif
 
-bench: setup
+bench: setup-bench
 	$(Q)$(ALONE) $(VENV)/sikem4 bench --assembly $(ARGS)
 
-kernels: setup
+kernels: setup-bench
 	$(Q)$(ALONE) $(VENV)/sikem4 kernels $(ARGS)
 
 figures: setup-dev
