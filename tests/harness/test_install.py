@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from sikem4 import records
+from sikem4 import __version__, records
 
 ROOT = Path(__file__).resolve().parents[2]
 PIP = (sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check")
@@ -73,3 +73,23 @@ def test_a_checkout_that_lost_its_links_is_refused(tmp_path):
     assert result.returncode == 1
     assert "lost its links" in result.stderr
     assert "core.symlinks=true" in result.stderr
+
+
+def test_setup_keeps_a_venv_that_it_cannot_use(tmp_path):
+    (tmp_path / "mk").mkdir()
+    shutil.copy(ROOT / "mk" / "setup.sh", tmp_path / "mk")
+    shutil.copy(ROOT / "pyproject.toml", tmp_path)
+    (tmp_path / ".venv").mkdir()
+    (tmp_path / ".venv" / "notes").write_text("mine")
+    python = tmp_path / "python3"  # passes the checks, and stops the script before anything is installed
+    python.write_text('#!/bin/sh\n[ "$1" = -c ]\n')
+    python.chmod(0o755)
+    result = run("sh", "mk/setup.sh", cwd=tmp_path, PATH=f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
+    (kept,) = tmp_path.glob(".venv-old-*/.venv/notes")
+    assert kept.read_text() == "mine"
+    assert kept.parent.parent.name in result.stderr
+
+
+def test_the_citation_and_the_changelog_name_this_version():
+    assert f"\nversion: {__version__}\n" in (ROOT / "CITATION.cff").read_text()
+    assert (ROOT / "CHANGELOG.md").read_text().partition("\n## ")[2].startswith(f"{__version__}\n")
