@@ -26,6 +26,15 @@ SHARED void clear(uint64_t *state)
     PROFILE_END();
 }
 
+FRAME_WIPER(wipe_frames, 128)
+
+/* The permutation leaves a part of the state in its frame. */
+ALWAYS_INLINE void wipe(uint64_t *state)
+{
+    clear(state);
+    wipe_frames();
+}
+
 /* Both absorb and squeeze take the position in the current block and return the new one. */
 SHARED unsigned absorb(uint64_t *state, unsigned rate, unsigned position, const uint8_t *input, size_t length)
 {
@@ -124,7 +133,7 @@ static void absorb_customised(uint64_t *state, unsigned rate, uint16_t cstm, con
 static void squeeze_and_wipe(uint64_t *state, unsigned rate, uint8_t *output, size_t length)
 {
     squeeze(state, rate, rate, output, length);
-    clear(state);
+    wipe(state);
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are parts of names
@@ -136,7 +145,7 @@ static void squeeze_and_wipe(uint64_t *state, unsigned rate, uint8_t *output, si
     }                                                  \
     void name##_ctx_release(type *state)               \
     {                                                  \
-        clear(state->ctx);                             \
+        wipe(state->ctx);                              \
     }
 
 #define INCREMENTAL(name, rate)                                                                        \

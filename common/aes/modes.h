@@ -1,5 +1,5 @@
 /* ECB and CTR, and the functions of aes.h as their instances. The file that includes this first defines
- * BATCH_BLOCKS (1 or 2), ENCRYPT as a function that encrypts so many blocks, and WIPES_KEYS. */
+ * BATCH_BLOCKS (1 or 2), ENCRYPT as a function that encrypts so many blocks, and IS_SECRET. */
 #include <string.h>
 
 #include "aes.h"
@@ -8,26 +8,32 @@
 
 #define BATCH_BYTES (BATCH_BLOCKS * AES_BLOCKBYTES)
 
-ALWAYS_INLINE void copy_block(uint8_t *to, const uint8_t *from)
+FRAME_WIPER(wipe_frames, 216)
+
+/* Follows the cipher or its key expansion. */
+ALWAYS_INLINE void wipe_working_values(uint8_t *batch)
 {
-    for (unsigned i = 0; i < AES_BLOCKBYTES; i += 4) {
-        store_word(to + i, load_word(from + i));
+    if (IS_SECRET) {
+        wipe_words(batch, batch ? BATCH_BYTES : 0);
+        wipe_frames();
     }
 }
 
 ALWAYS_INLINE void ecb(uint8_t *out, const uint8_t *in, size_t blocks, const uint32_t *keys, unsigned rounds)
 {
+    uint8_t batch[BATCH_BYTES];
+
     PROFILE_BEGIN();
     for (; blocks >= BATCH_BLOCKS; blocks -= BATCH_BLOCKS, in += BATCH_BYTES, out += BATCH_BYTES) {
         ENCRYPT(out, in, keys, rounds);
     }
     if (blocks != 0) {
-        uint8_t batch[BATCH_BYTES] = {0};
-
-        copy_block(batch, in);
+        wipe_words(batch, sizeof batch);
+        __builtin_memcpy(batch, in, AES_BLOCKBYTES);
         ENCRYPT(batch, batch, keys, rounds);
-        copy_block(out, batch);
+        __builtin_memcpy(out, batch, AES_BLOCKBYTES);
     }
+    wipe_working_values(batch);
     PROFILE_END();
 }
 
@@ -51,6 +57,7 @@ ALWAYS_INLINE void ctr(uint8_t *out, size_t length, const uint8_t *iv, const uin
         }
         ENCRYPT(out, batch, keys, rounds);
     }
+    wipe_working_values(batch);
     PROFILE_END();
 }
 
@@ -61,6 +68,7 @@ ALWAYS_INLINE void ctr(uint8_t *out, size_t length, const uint8_t *iv, const uin
     {                                                                                                              \
         PROFILE_BEGIN();                                                                                           \
         expand(ctx->sk_exp, key, 6 + bits / 32);                                                                   \
+        wipe_working_values(NULL);                                                                                 \
         PROFILE_END();                                                                                             \
     }                                                                                                              \
     void aes##bits##_ctr_keyexp##suffix(aes##bits##ctx##suffix *ctx, const uint8_t *key)                           \
@@ -78,7 +86,7 @@ ALWAYS_INLINE void ctr(uint8_t *out, size_t length, const uint8_t *iv, const uin
     }                                                                                                              \
     void aes##bits##_ctx_release##suffix(aes##bits##ctx##suffix *ctx)                                              \
     {                                                                                                              \
-        wipe_words(ctx, WIPES_KEYS ? sizeof *ctx : 0);                                                             \
+        wipe_words(ctx, IS_SECRET ? sizeof *ctx : 0);                                                              \
     }
 
 // NOLINTEND(bugprone-macro-parentheses)

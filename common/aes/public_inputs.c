@@ -5,7 +5,7 @@
 
 #define BATCH_BLOCKS 1
 #define ENCRYPT      aes_table_encrypt
-#define WIPES_KEYS   0
+#define IS_SECRET    0
 #include "aes/modes.h"
 
 static inline uint32_t sub_word(uint32_t word)

@@ -3,7 +3,7 @@
 
 #define BATCH_BLOCKS 2
 #define ENCRYPT      aes_sliced_encrypt
-#define WIPES_KEYS   1
+#define IS_SECRET    1
 #include "aes/modes.h"
 
 AES(128, , aes_sliced_expand)

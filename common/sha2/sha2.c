@@ -13,10 +13,14 @@
 struct family {
     size_t state_bytes;
     void (*compress)(uint8_t *state, const uint8_t *block);
+    void (*wipe_frame)(void); /* of `compress`, which holds the message schedule */
 };
 
-#define SMALL ((struct family){32, sha256_compress})
-#define LARGE ((struct family){64, sha512_compress})
+FRAME_WIPER(wipe_small_frame, 296)
+FRAME_WIPER(wipe_large_frame, 744)
+
+#define SMALL ((struct family){32, sha256_compress, wipe_small_frame})
+#define LARGE ((struct family){64, sha512_compress, wipe_large_frame})
 
 ALWAYS_INLINE uint64_t load_count(const uint8_t *bytes)
 {
@@ -60,6 +64,8 @@ ALWAYS_INLINE void finish(struct family family, uint8_t *context, const uint8_t 
     }
     store_count(block + block_bytes - COUNT_BYTES, 8 * (load_count(context + family.state_bytes) + rest));
     family.compress(context, block);
+    wipe_words(block, block_bytes);
+    family.wipe_frame();
     PROFILE_END();
 }
 
@@ -69,6 +75,7 @@ int crypto_hashblocks_sha512(unsigned char *state, const unsigned char *in, unsi
     for (; inlen >= 128; inlen -= 128, in += 128) {
         sha512_compress(state, in);
     }
+    wipe_large_frame();
     PROFILE_END();
     return (int)inlen;
 }
@@ -84,6 +91,7 @@ int crypto_hashblocks_sha512(unsigned char *state, const unsigned char *in, unsi
     void name##_inc_blocks(name##ctx *state, const uint8_t *in, size_t inblocks)              \
     {                                                                                         \
         add_blocks(family, state->ctx, in, inblocks);                                         \
+        family.wipe_frame();                                                                  \
     }                                                                                         \
     void name##_inc_finalize(uint8_t *out, name##ctx *state, const uint8_t *in, size_t inlen) \
     {                                                                                         \
@@ -103,6 +111,7 @@ int crypto_hashblocks_sha512(unsigned char *state, const unsigned char *in, unsi
         name##ctx state;                                                                      \
         name##_inc_init(&state);                                                              \
         name##_inc_finalize(out, &state, in, inlen);                                          \
+        name##_inc_ctx_release(&state);                                                       \
     }
 
 // NOLINTEND(bugprone-macro-parentheses)

@@ -53,4 +53,26 @@ ALWAYS_INLINE void wipe_words(void *start, size_t bytes)
     }
 }
 
+/* The depths are those of Thumb code at -O3. Other frames may be larger. */
+#if !defined(__thumb2__) || !defined(__OPTIMIZE__)
+#define FRAME_MARGIN 1024
+#elif defined(__OPTIMIZE_SIZE__)
+#define FRAME_MARGIN 64
+#else
+#define FRAME_MARGIN 0
+#endif
+
+/* Defines a function that zeroes the frames of its caller's earlier callees, to a depth of `bytes`. */
+#define FRAME_WIPER(name, bytes)                                   \
+    static __attribute__((noinline)) void name##_below(void)       \
+    {                                                              \
+        uint32_t frames[((bytes) + FRAME_MARGIN) / 4];             \
+        wipe_words(frames, sizeof frames);                         \
+    }                                                              \
+    static inline void name(void)                                  \
+    {                                                              \
+        name##_below();                                            \
+        __asm__ volatile(""); /* a tail call would start higher */ \
+    }
+
 #endif
