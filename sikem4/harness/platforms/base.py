@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 
 from sikem4.catalog import boards
+from sikem4.cores.m4.rules import MODELS
 from sikem4.errors import UserError
 from sikem4.harness.frames import FrameReader
 from sikem4.harness.images import Image
@@ -39,7 +40,8 @@ class Platform(ABC):
     @property
     def cycle_model(self) -> str:
         """The version of the rules by which the board's emulated twin counts."""
-        return str((self.board or boards.DISCOVERY).cycle_model)
+        model = MODELS.get(self.make_platform)
+        return str(model.revision) if model else ""
 
     def prepare(self) -> None:  # noqa: B027
         """Refuse at once what would fail for every image."""
