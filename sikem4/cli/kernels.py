@@ -1,84 +1,138 @@
 """`sikem4 kernels` and `check-bounds`: the speed of SIKE's field kernels, and proof that nothing overflows."""
 
 import argparse
+from collections import defaultdict
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from sikem4 import catalog
+from sikem4.catalog.boards import DISCOVERY, Board
+from sikem4.catalog.targets import COMMON_FLAGS, PLATFORM_NAMES, TARGETS
 from sikem4.cli import options
 from sikem4.cli.tables import add_table_format, print_tables
 from sikem4.errors import UserError
 from sikem4.harness import BuildOptions, Implementation, build, select_implementations
-from sikem4.report.table import Cell, Column, Table
+from sikem4.report.table import Cell, Column, Table, significant
 
 # Seo, Anastasova, Jalali and Azarderakhsh, on an STM32F4 Discovery at 24 MHz, in the order of catalog.SET_NAMES.
-_PAPER = {
+_PUBLISHED = {
     "fp_add": (253, 274, 331, 387),
     "fp_sub": (207, 227, 272, 318),
     "fp_mul": (1011, 1221, 1869, 2577),
     "fp_sqr": (889, 1024, 1535, 2066),
 }
+_SAMPLES = 2  # of each kind of operand, besides every pair of edges
+
+_Figures = dict[str, dict[str, Cell]]  # by a table's title and a kernel
 
 
 def add_commands(subparsers: options.Subparsers) -> None:
-    kernels = subparsers.add_parser("kernels", help="test SIKE's field kernels and show their modelled cycles")
+    kernels = subparsers.add_parser("kernels", help="test SIKE's field kernels and show their speed")
     add_table_format(kernels)
     kernels.set_defaults(run=_kernels)
     bounds = subparsers.add_parser("check-bounds", help="prove that no sum or product in SIKE's arithmetic overflows")
     bounds.set_defaults(run=_check_bounds)
     for parser in (kernels, bounds):
         parser.add_argument("schemes", nargs="*", metavar="SCHEME[/IMPL]", help="such as sikep434/m4 (default: all)")
+        parser.add_argument(
+            "-p",
+            "--platform",
+            choices=(*options.EMULATED_BOARDS, *PLATFORM_NAMES),
+            metavar="PLATFORM",
+            help="one of %(choices)s (default: emulator, or the back end that SCHEME/IMPL names)",
+        )
 
 
-def _ours(names: list[str]) -> list[Implementation]:
-    chosen = select_implementations(names)
-    ours = [it for it in chosen if it.scheme in catalog.SET_NAMES and it.name in catalog.IMPLEMENTATIONS]
-    if names and ours != chosen:
-        raise UserError("this command needs the generator's contracts, which only the SIKE implementations have")
-    return ours
+def _ours(args: argparse.Namespace) -> list[Implementation]:
+    """Each name may imply a back end of its own."""
+    from sikem4.verify.backends import BACKENDS
+
+    found: dict[Implementation, None] = {}
+    for words in [[word] for word in args.schemes] or [[]]:
+        target = options.target(argparse.Namespace(platform=args.platform), words)
+        chosen = select_implementations(words, target=target)
+        ours = [it for it in chosen if it.scheme in catalog.SET_NAMES and it.name in BACKENDS]
+        if words and ours != chosen:
+            raise UserError("this command needs the generator's contracts, which only the SIKE implementations have")
+        found |= dict.fromkeys(ours)
+    return sorted(found, key=lambda it: it.label)
 
 
 def _kernels(args: argparse.Namespace) -> int:
-    from sikem4.emu import Routines
-    from sikem4.gen.outputs import implementations
-    from sikem4.model.parameters import SETS
-    from sikem4.verify.kernels import check_kernel
-
-    cycles: dict[str, dict[str, dict[str, int]]] = {}  # by implementation, set and kernel
-    for it in _ours(args.schemes):
-        if kernels := implementations.kernels(SETS[it.scheme], catalog.IMPLEMENTATIONS[it.name]):
-            routines = Routines(build(it, BuildOptions(), ["routines"]).elf("routines"))
-            figures = {
-                name: check_kernel(routines, kernel.contract, samples=2).cycles for name, kernel in kernels.items()
-            }
-            cycles.setdefault(it.name, {})[it.scheme] = figures
-    if not cycles:
+    board = options.EMULATED_BOARDS.get(args.platform, DISCOVERY)
+    tables: dict[str, _Figures] = defaultdict(dict)  # by title, set and kernel
+    for it in _ours(args):
+        for title, figures in (_on_linux(it) if it.name in TARGETS else _on_the_emulator(it, board)).items():
+            tables[title][it.scheme] = figures
+    if not tables:
         raise UserError("portable C has no kernels; name an implementation in assembly, such as sikep434/m4")
-    print_tables(map(_table, cycles, cycles.values()), args)
+    print_tables(map(_table, tables, tables.values()), args)
     return 0
 
 
-def _table(name: str, cycles: dict[str, dict[str, int]]) -> Table:
-    implementation = catalog.IMPLEMENTATIONS[name]
-    rows: list[list[Cell]] = []
-    for kernel in implementation.kernels:
-        if not any(kernel in figures for figures in cycles.values()):
-            continue
-        rows.append([kernel, *(figures.get(kernel) for figures in cycles.values())])
-        if implementation.paper_methods and kernel in _PAPER:
-            rows.append(["(Seo et al., on hardware)", *(_PAPER[kernel][catalog.SET_NAMES.index(s)] for s in cycles)])
-    return Table(f"{name}: modelled cycles from call to return", [Column("Kernel"), *map(Column, cycles)], rows)
+def _on_the_emulator(it: Implementation, board: Board) -> _Figures:
+    from sikem4.emu import Routines
+    from sikem4.gen.field import seam
+    from sikem4.verify.backends import committed
+    from sikem4.verify.kernels import check_kernel
+
+    if not (backend := committed(it)).kernels:
+        return {}
+    routines = Routines(build(it, BuildOptions(board.name), ["routines"]).elf("routines"), board=board)
+    implementation = catalog.IMPLEMENTATIONS[it.name]
+    cycles: dict[str, Cell] = {}
+    for name in backend.kernels:
+        cycles[name] = check_kernel(routines, seam.contracts(backend.layout)[name], _SAMPLES).cycles
+        if implementation.paper_methods and board is DISCOVERY and name in _PUBLISHED:
+            cycles[f"{name} (Seo et al., on hardware)"] = _PUBLISHED[name][catalog.SET_NAMES.index(it.scheme)]
+    where = "" if board is DISCOVERY else f" on the {board.title}"
+    return {f"{it.name}{where}: modelled cycles from call to return": cycles}
+
+
+def _on_linux(it: Implementation) -> _Figures:
+    from sikem4.harness.platforms.native import Native, processor_name, this_architecture
+    from sikem4.verify.backends import committed
+    from sikem4.verify.kernel_driver import build_driver
+
+    platform = Native(it.name)
+    try:
+        platform.prepare()
+        if not (architecture := platform.foreign or this_architecture()):
+            raise UserError("the kernels' driver knows only x86-64 and Arm")
+    except UserError as error:
+        raise UserError(f"cannot run {it.label}: {error}. `sikem4 check-bounds` takes it on any machine.") from None
+    compiler = [platform.compiler, "-O3", *COMMON_FLAGS, *platform.backend.flags]
+    with TemporaryDirectory(prefix="sikem4-") as folder:
+        driver = build_driver(committed(it), Path(folder), architecture.name, compiler, platform.launcher)
+        for name in driver.backend.kernels:
+            driver.check(name, _SAMPLES)
+        if not platform.foreign:
+            times: dict[str, Cell] = {name: significant(time) for name, time in driver.nanoseconds().items()}
+            return {f"{it.name} on {processor_name()}: measured nanoseconds a call": times}
+        figures: _Figures = defaultdict(dict)
+        for name, by_core in driver.modelled_cycles().items():
+            for core, cycles in by_core.items():
+                figures[f"{it.name} on a {core}: modelled cycles from call to return"][name] = cycles
+        return figures
+
+
+def _table(title: str, sets: _Figures) -> Table:
+    kernels = dict.fromkeys(kernel for figures in sets.values() for kernel in figures)
+    rows: list[list[Cell]] = [[kernel, *(figures.get(kernel) for figures in sets.values())] for kernel in kernels]
+    return Table(title, [Column("Kernel"), *map(Column, sets)], rows)
 
 
 def _check_bounds(args: argparse.Namespace) -> int:
-    from sikem4.gen.outputs import implementations
-    from sikem4.model.parameters import SETS
-    from sikem4.verify.bounds import check_formulas, prove_kernel
+    from sikem4.verify.backends import committed
+    from sikem4.verify.bounds import check_formulas, prove_kernels
 
-    for it in _ours(args.schemes):
-        parameters, implementation = SETS[it.scheme], catalog.IMPLEMENTATIONS[it.name]
-        kernels = implementations.kernels(parameters, implementation)
-        for name, kernel in kernels.items():
-            prove_kernel(kernel, implementations.stored_plan(parameters, implementation, name), implementation.fpu)
-        check_formulas(it.folder, implementations.backend(parameters, implementation))
-        proved = f"{len(kernels)} kernels proved; " if kernels else ""
-        print(f"{it.label}: {proved}every formula keeps its bounds, for all inputs", flush=True)
+    for it in _ours(args):
+        backend = committed(it)
+        proved = prove_kernels(it)
+        check_formulas(it.folder, backend)
+        others = [name for name in backend.kernels if name not in proved]
+        claims = [f"{len(proved)} kernels proved"] * bool(proved) + ["every formula keeps its bounds, for all inputs"]
+        print(f"{it.label}: {'; '.join(claims)}", flush=True)
+        if others:
+            print(f"  Assumed here, and only tested, by `sikem4 kernels`: {', '.join(others)}", flush=True)
     return 0

@@ -1,19 +1,34 @@
 """Evidence that nothing overflows, for every input: in the kernels, and in the C formulas that call them."""
 
 import subprocess
+import sys
 from pathlib import Path
 
+from sikem4.catalog import IMPLEMENTATIONS
 from sikem4.errors import UserError
 from sikem4.gen.compiler.proof import ProofError, prove
 from sikem4.gen.field.backend import Backend
 from sikem4.gen.field.c_contracts import kernels_as_bounds
+from sikem4.gen.field.loose import LooseLayout
 from sikem4.gen.field.sources import core_file
 from sikem4.gen.isa.armv7m.kernel import Kernel
 from sikem4.gen.isa.armv7m.plans import Plan
+from sikem4.gen.outputs import implementations
 from sikem4.gen.outputs.folders import CALLED_BY_PROTOCOL
-from sikem4.harness import BuildOptions, build, scratch_implementation
+from sikem4.harness import BuildOptions, Implementation, build, scratch_implementation
+from sikem4.model.parameters import SETS
+from sikem4.verify.backends import kernel_sources
 
-_VERIFY = BuildOptions(variables=(("EXTRA_CFLAGS", "-DSIKE_VERIFY"),))
+_VERIFY = BuildOptions(variables=(("EXTRA_CFLAGS", "-DSIKE_VERIFY -O0 -g0"),))
+# A broken bound aborts, so this runs in a process of its own. The stand-ins compute zeros, so it asks for no result.
+_EACH_OPERATION = """
+import ctypes, sys
+kem = ctypes.CDLL(sys.argv[1])
+pk, sk, ct, ss = (ctypes.create_string_buffer(4096) for _ in range(4))
+kem.crypto_kem_keypair(pk, sk)
+kem.crypto_kem_enc(ct, ss, pk)
+kem.crypto_kem_dec(ss, ct, sk)
+"""
 
 
 def prove_kernel(kernel: Kernel, plan: Plan, fpu: bool) -> None:
@@ -23,6 +38,17 @@ def prove_kernel(kernel: Kernel, plan: Plan, fpu: bool) -> None:
         raise UserError(f"{kernel.contract.name} is not proved: {error}") from None
 
 
+def prove_kernels(it: Implementation) -> list[str]:
+    """Return the names of the kernels that are proved."""
+    if it.name not in IMPLEMENTATIONS:
+        return []
+    parameters, implementation = SETS[it.scheme], IMPLEMENTATIONS[it.name]
+    kernels = implementations.kernels(parameters, implementation)
+    for name, kernel in kernels.items():
+        prove_kernel(kernel, implementations.stored_plan(parameters, implementation, name), implementation.fpu)
+    return list(kernels)
+
+
 def check_formulas(folder: Path, backend: Backend) -> None:
     """Run the C of `folder` with every bound carried along and checked against the contracts of `backend`.
 
@@ -30,13 +56,18 @@ def check_formulas(folder: Path, backend: Backend) -> None:
     do not matter, and the bounds of one run are those of all.
     """
     files: dict[str, str | Path] = {path.name: path for path in folder.glob("*.[ch]")}
+    for name in kernel_sources(backend):
+        del files[name]
+    # The modular sums of loose limbs are kernels in name only: their C carries bounds, and stays.
+    own_sums = ("fp_add", "fp_sub") if isinstance(backend.layout, LooseLayout) else ()
     files |= {
         "contracts.h": str(backend.field_files(CALLED_BY_PROTOCOL)["contracts.h"]),
-        "kernels.c": kernels_as_bounds(backend.layout, backend.kernels),
+        "kernels.c": kernels_as_bounds(backend.layout, [name for name in backend.kernels if name not in own_sums]),
         "wide.h": core_file("wide.h"),
     }
     with scratch_implementation(folder.parent.name, folder.name, files) as scratch:
-        program = build(scratch, _VERIFY, ["host-testvectors"]).host("testvectors")
-        done = subprocess.run([program], capture_output=True, text=True, check=False)
+        library = build(scratch, _VERIFY, ["host-library"]).host_library
+        command = [sys.executable, "-I", "-c", _EACH_OPERATION, str(library)]
+        done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode:
-        raise UserError(f"{folder.parent.name}/{folder.name} breaks a bound: {done.stderr or done.stdout}".strip())
+        raise UserError(f"{folder.parent.name}/{folder.name} breaks a bound: {done.stderr}".strip())

@@ -8,6 +8,8 @@ from io import BytesIO
 from itertools import cycle
 from pathlib import Path
 
+from sikem4.cores.cortex_a.trace import modelled_run
+from sikem4.errors import UserError
 from sikem4.gen.field import seam
 from sikem4.gen.field.backend import Backend
 from sikem4.gen.field.contracts import Contract
@@ -32,7 +34,7 @@ class Driver:
         """Check results, bounds, saved registers and neighbouring memory, under every overlap that is allowed."""
         contract = seam.contracts(self.backend.layout)[name]
         trials = list(_trials(contract, samples))
-        requests = b"".join(_request(callable_functions(self.backend).index(name), contract, trial) for trial in trials)
+        requests = b"".join(self._request(contract, trial) for trial in trials)
         done = subprocess.run(self.command, input=requests, capture_output=True, check=False)
         answers = BytesIO(done.stdout)
         for trial in trials:
@@ -41,6 +43,27 @@ class Driver:
             if any(verdict):
                 raise ContractError(f"{name}: it changed a callee-saved register")
             trial.judge(answers.read(len(trial.memory)))
+
+    def nanoseconds(self) -> dict[str, float]:
+        """Time each kernel on this machine, in a row of calls that do not wait for each other's results."""
+        done = subprocess.run([*self.command, "time"], input=self._one_call_each(), capture_output=True, check=True)
+        return dict(zip(self.backend.kernels, map(float, done.stdout.split()), strict=True))
+
+    def modelled_cycles(self) -> dict[str, dict[str, int]]:
+        """Price each kernel under qemu-user, for each core of its instruction set."""
+        qemu, *command = self.command
+        calls = modelled_run(str(qemu), command, self.backend.kernels, self._one_call_each()).calls
+        return {call.function: call.cycles for call in calls}
+
+    def _one_call_each(self) -> bytes:
+        contracts = map(seam.contracts(self.backend.layout).__getitem__, self.backend.kernels)
+        return b"".join(self._request(contract, next(_trials(contract, 0))) for contract in contracts)
+
+    def _request(self, contract: Contract, trial: Trial) -> bytes:
+        index = callable_functions(self.backend).index(contract.name)
+        by_value = sum(argument.by_value << i for i, argument in enumerate(contract.arguments))
+        arguments = [*trial.arguments(0), *[0] * _ARGUMENTS][:_ARGUMENTS]
+        return struct.pack(f"<{3 + _ARGUMENTS}I", index, len(trial.memory), by_value, *arguments) + trial.memory
 
 
 def callable_functions(backend: Backend) -> list[str]:
@@ -63,7 +86,9 @@ def build_driver(
     table += f"void (*const kernels[])(void) = {{{', '.join(callable_functions(backend))}}};\n"
     sources = write_files({**backend.field_files(()), "kernel_table.c": table}, folder)
     sources += [_HERE / "kernel_driver.c", _HERE / f"call_{architecture}.S"]
-    subprocess.run([*compiler, "-static", *sources, "-o", folder / "driver"], check=True)
+    done = subprocess.run([*compiler, "-static", *sources, "-o", folder / "driver"], capture_output=True, check=False)
+    if done.returncode:
+        raise UserError(f"the kernels do not build:\n{done.stderr.decode(errors='replace').strip()}")
     return Driver(backend, [*launcher, folder / "driver"])
 
 
@@ -72,9 +97,3 @@ def _trials(contract: Contract, samples: int) -> Iterator[Trial]:
     trial = LooseTrial if isinstance(contract.layout, LooseLayout) else Trial
     for values, index in zip(operand_samples(contract, samples), cycle(range(len(ways))), strict=False):
         yield from (trial(contract, values, ways[chosen]) for chosen in {0, index})
-
-
-def _request(index: int, contract: Contract, trial: Trial) -> bytes:
-    by_value = sum(argument.by_value << i for i, argument in enumerate(contract.arguments))
-    arguments = [*trial.arguments(0), *[0] * _ARGUMENTS][:_ARGUMENTS]
-    return struct.pack(f"<{3 + _ARGUMENTS}I", index, len(trial.memory), by_value, *arguments) + trial.memory

@@ -6,7 +6,8 @@ from dataclasses import replace
 
 import pytest
 
-from sikem4.catalog import IMPLEMENTATIONS
+from sikem4.catalog.targets import TARGETS
+from sikem4.cli import main
 from sikem4.errors import UserError
 from sikem4.gen.compiler.ir import Place, Value
 from sikem4.gen.compiler.proof import ProofError, prove
@@ -15,11 +16,13 @@ from sikem4.gen.field.two_digits import two_digits
 from sikem4.gen.isa.armv7m import estimated_add
 from sikem4.gen.isa.armv7m.kernels import kernel
 from sikem4.gen.isa.armv7m.plans import Plan
-from sikem4.gen.outputs import implementations
-from sikem4.harness import find_implementation
+from sikem4.harness import sources
 from sikem4.model.field import Field
 from sikem4.model.parameters import SETS
+from sikem4.verify.backends import BACKENDS
 from sikem4.verify.bounds import check_formulas
+
+from ..kem.selection import sampled
 
 SMALL = Layout(Field(3**45 * 2**100 - 1))  # as roomy as SIKE's primes; the proof never needs a prime
 
@@ -113,29 +116,33 @@ def test_the_generator_refuses_a_bound_that_it_cannot_keep():
 
 
 def folder(scheme, name):
-    return find_implementation(f"{scheme}/{name}").folder
+    return sources() / ("native" if name in TARGETS else "crypto_kem") / scheme / name
 
 
-@pytest.mark.parametrize(
-    ("scheme", "name"),
-    [
-        pytest.param(scheme, name, marks=() if (scheme, name) == ("sikep434", "m4fspeed") else pytest.mark.full)
-        for scheme in SETS
-        for name in IMPLEMENTATIONS
-    ],
-)
-def test_formulas_keep_their_bounds(sikem4, scheme, name):
-    done = sikem4("check-bounds", f"{scheme}/{name}")
-    assert done.returncode == 0, done.stderr
-    assert "every formula keeps its bounds" in done.stdout
-    assert name == "ref" or re.search(r"\b[1-9]\d* kernels proved", done.stdout)
+EVERY_FOLDER = [f"{scheme}/{name}" for scheme in SETS for name in BACKENDS]
+# SIKEp610 has every formula, the step of degree 2 included. These two back ends leave it the least room.
+QUICK = [*(f"sikep434/{name}" for name in BACKENDS), "sikep610/x86_64-mulx", "sikep610/armv7-neon"]
 
 
-def backend(name):
-    return implementations.backend(SETS["sikep434"], IMPLEMENTATIONS[name])
+@pytest.mark.parametrize("label", sampled(EVERY_FOLDER, QUICK))
+def test_formulas_keep_their_bounds(label):
+    scheme, name = label.split("/")
+    check_formulas(folder(scheme, name), backend(name, scheme))
 
 
-@pytest.mark.parametrize("name", [pytest.param("m4fspeed", marks=pytest.mark.full), "ref"])
+def test_the_command_takes_each_back_end_from_its_name_and_says_what_it_assumed(capsys):
+    assert main(["check-bounds", "sikep434/m4", "sikep434/portable64"]) == 0
+    m4, portable, assumed = capsys.readouterr().out.splitlines()
+    assert re.match(r"sikep434/m4: 9 kernels proved.*every formula keeps its bounds", m4)
+    assert portable == "sikep434/portable64: every formula keeps its bounds, for all inputs"
+    assert re.search(r"only tested.*fp2_mul", assumed)
+
+
+def backend(name, scheme="sikep434"):
+    return BACKENDS[name](SETS[scheme])
+
+
+@pytest.mark.parametrize("name", sampled(["m4fspeed", "ref", "x86_64-ifma", "aarch64"], ["x86_64-ifma"]))
 def test_a_contract_that_allows_less_than_the_c_passes_is_caught(name):
     right = backend(name)
     with pytest.raises(UserError, match=r"breaks a bound.*fp2_\w+: Assertion .*<= 2"):

@@ -1,11 +1,13 @@
 """The back ends as platforms of sikem4's commands."""
 
 import os
+import re
 
 import pytest
 
 from sikem4 import records
 from sikem4.catalog.targets import TARGETS
+from sikem4.cli import main
 from sikem4.errors import UserError
 from sikem4.harness.platforms import native
 
@@ -80,6 +82,31 @@ def test_field_emits_for_every_target(sikem4, tmp_path, ready, target, prime):
     done = sikem4("field", prime, "-t", target, "-o", ".", "--prefix", "q")
     assert f"The self-test passed on {ready(target).description}" in done.stderr
     assert (tmp_path / target / "q_field.h").exists()
+
+
+def test_kernels_are_timed_on_this_machine(capsys, ready):
+    assert main(["kernels", "sikep434", "-p", ready("portable64").name]) == 0
+    title, _, _, *rows = capsys.readouterr().out.splitlines()
+    times = {name: float(time.replace(",", "")) for name, time in map(str.split, rows)}
+    assert "measured nanoseconds" in title
+    assert 0 < times["fp_add_lazy"] < times["fp2_mul"]
+
+
+def test_kernels_are_priced_for_each_core_of_another_processor(capsys, ready):
+    if not ready("armv7-mixed").foreign:
+        pytest.skip("this machine times armv7-mixed itself")
+    assert main(["kernels", "sikep434/armv7-mixed"]) == 0
+    output = capsys.readouterr().out
+    assert re.findall(r"on a (\S+): modelled cycles", output) == ["Cortex-A7", "Cortex-A15"]
+    a7, a15 = map(int, re.findall(r"^fp_mul +(\d+)$", output.replace(",", ""), re.MULTILINE))
+    assert a7 > a15 > 100
+
+
+def test_kernels_refuses_what_this_processor_cannot_run(capsys, monkeypatch):
+    monkeypatch.setattr(native, "this_architecture", lambda: TARGETS["x86_64-mulx"].architecture)
+    monkeypatch.setattr(native, "_processor", lambda: {"flags": "bmi2 adx"})
+    assert main(["kernels", "sikep434/x86_64-ifma"]) == 1
+    assert re.search(r"cannot run sikep434/x86_64-ifma: .*lacks .*avx512ifma.*check-bounds", capsys.readouterr().err)
 
 
 def test_a_processor_without_an_extension_is_refused_by_name(monkeypatch):
