@@ -25,12 +25,19 @@ _STALE = b"\xee"
 
 
 def stand_in_headers(arithmetic: Arithmetic) -> dict[str, str]:
-    """The least that can stand in for the headers of SQIsign that the layer includes."""
-    layout = arithmetic.backend.layout
+    """Stand-ins for the headers of SQIsign that the layer includes, with the traits that could trip it up.
+
+    The size of word may come from tutil.h alone. fp_constants.h has no guard, and counts more words unless it is asked
+    for full ones.
+    """
+    layout, bits = arithmetic.backend.layout, arithmetic.backend.layout.word_bits
+    radix = c_text.defines({f"RADIX_{bits}": 1, "RADIX": bits, "digit_t": f"uint{bits}_t"})
+    full_words = "SQISIGN_GF_IMPL_BROADWELL" if arithmetic.set.round == 2 else f"SQISIGN_GF_IMPL_SAT{bits}"
+    full, loose = (c_text.defines({"NWORDS_FIELD": layout.words + spare}) for spare in (0, 1))
     return {
         "sqisign_namespace.h": c_text.defines({"SQISIGN_VARIANT": arithmetic.set.name}),
-        "tutil.h": c_text.defines({"digit_t": f"uint{layout.word_bits}_t", "RADIX": layout.word_bits}),
-        "fp_constants.h": c_text.defines({"NWORDS_FIELD": layout.words}),
+        "tutil.h": f"#pragma once\n{radix}\n",
+        "fp_constants.h": f"#ifdef {full_words}\n{full}\n#else\n{loose}\n#endif\n",
         "encoded_sizes.h": c_text.defines({"FP_ENCODED_BYTES": layout.field.byte_length}),
     }
 
@@ -143,10 +150,6 @@ def _prepared(arithmetic: Arithmetic, count: int) -> tuple[dict[str, str], list[
     return files, list(_trials(layout, all_functions, count))
 
 
-def _flags(root: Path, arithmetic: Arithmetic) -> list[str]:
-    return [*STRICT_FLAGS, f"-I{root}", f"-DRADIX_{arithmetic.backend.layout.word_bits}"]
-
-
 def verify_on_m4(
     arithmetic: Arithmetic,
     kernels: Mapping[str, Kernel],
@@ -156,7 +159,7 @@ def verify_on_m4(
     """Also checks constant time, and the kernels on every pair of edges."""
     sources, trials = _prepared(arithmetic, count)
     with written(sources) as root:
-        options = [*_flags(root, arithmetic), "-DDRIVER_WITHOUT_MAIN", *flags]
+        options = [*STRICT_FLAGS, f"-I{root}", "-DDRIVER_WITHOUT_MAIN", *flags]
         routines = Routines(link(sorted(root.glob("*.c")), root / "layer.elf", options))
     for name, kernel in kernels.items():
         if name in arithmetic.backend.kernels:
@@ -176,7 +179,7 @@ def verify_natively(arithmetic: Arithmetic, platform: Native, count: int = _SAMP
     sources, trials = _prepared(arithmetic, count)
     records = [trial.record() for trial in trials]
     with written(sources) as root:
-        options = [*_flags(root, arithmetic), *flags]
+        options = [*STRICT_FLAGS, f"-I{root}", *flags]
         output = run_native(platform, root, sorted(root.glob("*.c")), options, b"".join(records))
     size = len(records[0])
     if len(output) != size * len(records):

@@ -1,4 +1,9 @@
 /* Calls the functions of SQIsign's field layer as records say. sqisign.py writes the two headers, and the records. */
+#include <tutil.h>
+
+/* Some of SQIsign's files reach this header before the layer's. */
+#include <fp_constants.h>
+
 #include <fp2.h>
 
 #include "sizes.h"

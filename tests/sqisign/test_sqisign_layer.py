@@ -120,7 +120,7 @@ def test_sqisigns_own_constants_are_read_in_full_words(name, bits):
     ones = (any_prime.layout(field, size) for size in (32, 64))
     program = PROGRAM % tuple(", ".join(map(hex, it.to_words(it.montgomery(1)))) for it in ones)
     with written(layer.flat_files(arithmetic) | sqisign.stand_in_headers(arithmetic) | {"main.c": program}) as root:
-        output = run_native(Native("portable64"), root, sorted(root.glob("*.c")), ["-I.", f"-DRADIX_{bits}", "-Werror"])
+        output = run_native(Native("portable64"), root, sorted(root.glob("*.c")), ["-I.", "-Werror"])
     digits = 2 * field.byte_length
     assert output.decode() == f"x = 0x{1:0{digits}x} + i*0x{2:0{digits}x}\n{bits}"
 
@@ -142,3 +142,15 @@ def test_a_planted_fault_is_caught(monkeypatch, file, old, new, complaint):
     monkeypatch.setattr(sqisign, "flat_files", lambda _: files | {file: files[file].replace(old, new)})
     with pytest.raises(ContractError, match=complaint):
         sqisign.verify_on_m4(arithmetic, {}, flags=["-O1"])
+
+
+@pytest.mark.parametrize(
+    ("file", "line", "complaint"),
+    [("fp.h", "#undef NWORDS_FIELD", "redefined"), ("fp_p324_3.c", "#include <tutil.h>", "undefined reference")],
+)
+def test_the_stand_in_headers_trip_a_layer_as_round_3s_would(monkeypatch, file, line, complaint):
+    arithmetic, platform = on("portable64", "p324_3")
+    files = layer.flat_files(arithmetic)
+    monkeypatch.setattr(sqisign, "flat_files", lambda _: files | {file: files[file].replace(line, "")})
+    with pytest.raises(UserError, match=complaint):
+        sqisign.verify_natively(arithmetic, platform, 1, ["-O0"])

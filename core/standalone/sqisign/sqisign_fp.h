@@ -22,6 +22,8 @@
 #define SQISIGN_GF_IMPL_SAT64 1
 #endif
 
+/* That header has no guard. If it was read before those macros were set, it counted words of another form. */
+#undef NWORDS_FIELD
 #include <fp_constants.h>
 
 /* An element's word, through which this layer may read an element of any type. */

@@ -69,7 +69,7 @@ def shared_files(served: Sequence[Arithmetic]) -> dict[str, str]:
 
 def prime_file(arithmetic: Arithmetic, name: str) -> str:
     """Portable C serves builds with the other size of word, since the shared files are replaced for those too."""
-    chosen, parts = arithmetic.set, []
+    chosen, parts = arithmetic.set, ["#include <tutil.h> /* chooses the size of word, if the build does not */"]
     for bits in (bits for bits in WORD_SIZES if chosen.file_for(bits) == name):
         is_own = bits == arithmetic.backend.layout.word_bits
         backend = arithmetic.backend if is_own else any_prime.portable_backend(Field(chosen.p), bits)
