@@ -1,6 +1,6 @@
 """The files that we wrote into a folder, with their digests: only those are replaced or deleted, and only unchanged.
 
-The list lies in the folder, in the format of sha256sum, which is how `make clean` reads it too.
+The list lies in the folder, in the format of sha256sum. mk/owned.sh does the same for make, without Python.
 """
 
 import hashlib
@@ -8,6 +8,7 @@ import itertools
 import os
 import re
 import shutil
+import sys
 import tempfile
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
@@ -19,10 +20,12 @@ from sikem4.errors import UserError
 from sikem4.files import failing_to, printable, read_limited
 
 LIST = ".sikem4-files"
+BUILT = ".sikem4-built"  # the list for a build folder, whose files `make clean` removes
 KEPT = ".sikem4-kept"  # takes what has to go, and may hold someone's work
 
 Content = str | bytes | PurePath | None  # a path stands for a link to it, and None for no file
 
+_ELSEWHERE = "Move them away, or choose another folder."
 _ENTRY = re.compile(rb"^([0-9a-f]{64})  ([^\0\r\n]+)\r?$", re.MULTILINE)
 _MAX_LIST_BYTES = 64 << 20
 _NAMES_SHOWN = 20
@@ -31,13 +34,13 @@ _NAMES_SHOWN = 20
 class OwnedFolder:
     """Names are paths within `root`, with / between their parts. `root` need not exist yet."""
 
-    def __init__(self, root: Path) -> None:
-        self.root = root
+    def __init__(self, root: Path, list_name: str = LIST) -> None:
+        self.root, self.list_name = root, list_name
 
     def listed(self) -> dict[str, set[str]]:
         """What we wrote, whether or not it is still there. After an interrupted update, a name has two digests."""
         digests = defaultdict(set)
-        if (path := self.root / LIST).is_file() and not path.is_symlink():
+        if (path := self.root / self.list_name).is_file() and not path.is_symlink():
             for digest, name in _ENTRY.findall(read_limited(path, _MAX_LIST_BYTES)):
                 digests[os.fsdecode(name)].add(digest.decode())
         return {name: each for name, each in digests.items() if self._holds(name)}
@@ -49,15 +52,17 @@ class OwnedFolder:
     def plan(
         self,
         files: Mapping[str, Content],
-        remedy: str = "Move them away, or choose another folder.",
+        remedy: str = _ELSEWHERE,
         *,
         expendable: Collection[str] = (),
         set_aside: Collection[str] = (),
+        theirs: Collection[str] = (),
     ) -> "Update":
         """Refuse, with `remedy`, unless `files` can be written or deleted with no loss. This changes nothing.
 
         Files in the way that are not as we wrote them must be named: in `expendable` if the user asked for that very
-        replacement or a copy exists, or in `set_aside` to have them moved into KEPT.
+        replacement or a copy exists, or in `set_aside` to have them moved into KEPT. `theirs` are files that we
+        only move for someone: they are written, but never listed.
         """
         listed = self.listed()
         found = {name: self._found(name) for name in files}
@@ -71,11 +76,11 @@ class OwnedFolder:
             lines = [f"{self.root / name}: {'changed since' if name in listed else 'no record that'} sikem4 wrote it"
                      for name in sorted(lost)]  # fmt: skip
             raise UserError(f"nothing was changed, because these files would be lost:\n{itemised(lines)}\n{remedy}")
-        for name in (*differing, LIST, *(f"{KEPT}/{LIST}" for _ in at_risk[:1])):
+        for name in (*differing, self.list_name, *(f"{KEPT}/{LIST}" for _ in at_risk[:1])):
             self._check_writable(name)
-        return Update(self, dict(files), differing, at_risk)
+        return Update(self, dict(files), differing, at_risk, theirs)
 
-    def update(self, files: Mapping[str, Content], remedy: str = "Move them away, or choose another folder.") -> None:
+    def update(self, files: Mapping[str, Content], remedy: str = _ELSEWHERE) -> None:
         self.plan(files, remedy).apply()
 
     def clear(self) -> None:
@@ -85,7 +90,7 @@ class OwnedFolder:
     def _holds(self, name: str) -> bool:
         """Whether the name stays within the folder. The file itself may be a link, which is never followed."""
         path = PurePosixPath(name)
-        if path.is_absolute() or str(path) != name or ".." in path.parts or name in (".", LIST):
+        if path.is_absolute() or str(path) != name or ".." in path.parts or name in (".", self.list_name):
             return False
         return Path(os.path.realpath(self.root / path.parent)).is_relative_to(os.path.realpath(self.root))
 
@@ -116,11 +121,13 @@ class Update:
     files: Mapping[str, Content]
     differing: list[str]  # the files that it writes or deletes; the others keep their dates
     set_aside: list[str]
+    theirs: Collection[str]
 
     def apply(self) -> Path | None:
         """Return the folder that took the files set aside, if there are any."""
         root, before = self.folder.root, self.folder.listed()
-        written = {name: {digest} for name, content in self.files.items() if (digest := digest_of(content))}
+        ours = {name: digest_of(content) for name, content in self.files.items() if name not in self.theirs}
+        written = {name: {digest} for name, digest in ours.items() if digest}
         after = {name: digests for name, digests in before.items() if name not in self.files} | written
         if not self.differing and after == before:
             return None
@@ -129,11 +136,11 @@ class Update:
             with tempfile.TemporaryDirectory(dir=root, prefix=".sikem4-") as staging:
                 drafts = {name: self._draft(name, Path(staging, str(n))) for n, name in enumerate(self.differing)}
                 # Both versions count as ours meanwhile, so that the next run can finish an interrupted one.
-                _store(root, Path(staging), before, written)
+                _store(self.folder, Path(staging), before, written)
                 kept = self._keep()
                 for name, draft in drafts.items():
                     _put(draft, root, name)
-                _store(root, Path(staging), after)
+                _store(self.folder, Path(staging), after)
         return kept
 
     def _draft(self, name: str, draft: Path) -> Path | None:
@@ -176,6 +183,20 @@ def digest_at(path: Path) -> str | None:
             return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def is_marked(path: Path) -> bool:
+    """Whether its first line says that we generated it. That does not show it to be unchanged."""
+    if path.is_symlink() or not path.is_file():
+        return False
+    with failing_to("read", path), path.open("rb") as file:
+        return b"Generated by sikem4" in file.readline(200)
+
+
+def say_where(kept: Path | None) -> None:
+    """Tell the user of the folder that `Update.apply` returned."""
+    if kept:
+        print(f"Files that may hold your work were in the way, and are now in {kept}.", file=sys.stderr)
+
+
 def itemised(lines: Iterable[str]) -> str:
     """For a message: one to a line, and not too many."""
     shown = [printable(line) for line in lines]
@@ -200,7 +221,7 @@ def _put(source: Path | None, root: Path, name: str) -> None:
             (root / parent).rmdir()
 
 
-def _store(root: Path, staging: Path, *lists: Mapping[str, set[str]]) -> None:
+def _store(folder: OwnedFolder, staging: Path, *lists: Mapping[str, set[str]]) -> None:
     entries = sorted({(name, digest) for each in lists for name, digests in each.items() for digest in digests})
     (staging / LIST).write_bytes(b"".join(os.fsencode(f"{digest}  {name}\n") for name, digest in entries))
-    _put(staging / LIST if entries else None, root, LIST)
+    _put(staging / LIST if entries else None, folder.root, folder.list_name)

@@ -11,7 +11,7 @@ def add_commands(subparsers: options.Subparsers) -> None:
     parser = subparsers.add_parser("export", help=text, description=text, allow_abbrev=False)
     parser.add_argument("pqm4", type=Path, metavar="PQM4", help="the top folder of the checkout")
     options.add_selection(parser)
-    parser.add_argument("--force", action="store_true", help="replace, whole, any folder that has other contents")
+    parser.add_argument("--force", action="store_true", help="move other files in those folders to PQM4/.sikem4-kept")
     parser.set_defaults(run=_export)
 
 

@@ -3,7 +3,7 @@
 import argparse
 import re
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,7 +11,8 @@ from sikem4.catalog.targets import PLATFORM_NAMES, TARGETS
 from sikem4.cli.options import Subparsers
 from sikem4.cli.tables import add_table_format, print_tables
 from sikem4.errors import UserError
-from sikem4.files import check_writable, write_whole
+from sikem4.files import check_writable
+from sikem4.owned import say_where
 from sikem4.report.table import Column, Table
 
 if TYPE_CHECKING:
@@ -46,7 +47,7 @@ def add_commands(subparsers: Subparsers) -> None:
     add("--prefix", type=_prefix, default="", metavar="NAME", help="q gives q_fp_mul, in q_field.h")
     add("--no-fpu", dest="fpu", action="store_false", help="keep out of the FPU's registers")
     add("--quick", action="store_true", help="try only a few schedules, for code that is a few percent slower")
-    add("--force", action="store_true", help="replace files that differ")
+    add("--force", action="store_true", help="replace files that differ, and remove the rest of an earlier field")
     add_table_format(parser)
     parser.set_defaults(run=_run)
 
@@ -100,7 +101,8 @@ def _reductions(field: "Field", space: "Space") -> Table:
 def _generate(field: "Field", space: "Space", args: argparse.Namespace) -> dict[str, "Measurement"]:
     """Return the Cortex-M4's figures, if it is a target."""
     from sikem4.gen.outputs import any_prime
-    from sikem4.gen.outputs.field_folders import field_files, leftovers
+    from sikem4.gen.outputs.field_folders import field_files
+    from sikem4.gen.outputs.field_update import plan_update
     from sikem4.gen.outputs.native_folders import PORTS
     from sikem4.harness.platforms.native import Native
     from sikem4.verify.bounds import prove_kernel
@@ -121,9 +123,8 @@ def _generate(field: "Field", space: "Space", args: argparse.Namespace) -> dict[
         routines = {name: kernel.routine(plans[name], space.fpu) for name, kernel in kernels.items()}
         backends[_M4] = any_prime.m4_backend(field, routines)
     files = field_files(field, backends, args.prefix)
-    outdated = leftovers(args.output, files, args.prefix) if args.output else []
-    if args.output and not args.force:
-        _refuse_to_replace(args.output, files, outdated)
+    if args.output:  # refuse now what would be refused after the checks
+        plan_update(args.output, files, args.prefix, force=args.force)
 
     print("Verifying...", file=sys.stderr)
     figures = {}
@@ -138,10 +139,7 @@ def _generate(field: "Field", space: "Space", args: argparse.Namespace) -> dict[
         print(f"The self-test passed on {platform.description}.", file=sys.stderr)
 
     if args.output:
-        for name, text in files.items():
-            write_whole(args.output / name, text)
-        for path in outdated:
-            path.unlink()
+        say_where(plan_update(args.output, files, args.prefix, force=args.force).apply())
         folders = ", ".join(f"{name}/" for name in sorted(backends))
         print(f"Wrote {folders} and {args.prefix}selftest.c to {args.output}.", file=sys.stderr)
     return figures
@@ -155,11 +153,3 @@ def _costs(field: "Field", figures: Mapping[str, "Measurement"]) -> Table:
         Column("Own code", "bytes"),
     ]
     return Table(_title(field), columns, [[name, it.cycles, it.stack, it.code_bytes] for name, it in figures.items()])
-
-
-def _refuse_to_replace(folder: Path, files: Mapping[str, str], outdated: Sequence[Path]) -> None:
-    paths = {folder / name: text.encode() for name, text in files.items()}
-    differing = [path for path, content in paths.items() if path.exists() and path.read_bytes() != content]
-    if lost := [*differing, *outdated]:
-        more = f" and {len(lost) - 1} more" if len(lost) > 1 else ""
-        raise UserError(f"this would replace {lost[0]}{more}; choose another folder or prefix, or pass --force")

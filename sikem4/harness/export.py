@@ -1,13 +1,12 @@
 """Copies implementations into a pqm4 checkout, as plain files."""
 
-import os
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
 from sikem4.catalog.primitives import PRIMITIVES
 from sikem4.errors import UserError
 from sikem4.harness.implementations import PORTABLE_NAMES, Implementation
+from sikem4.owned import KEPT, Content, OwnedFolder, say_where
 from sikem4.workspace import sources
 
 
@@ -21,17 +20,18 @@ def export(implementations: Sequence[Implementation], pqm4: Path, *, force: bool
         if parent == each.folder.parent.resolve() or parent.is_relative_to(sources() / each.primitive.folder):
             raise UserError(f"{pqm4} is where the implementations come from: name a pqm4 checkout")
 
-    changed = {each: not _is_copy(each, pqm4 / each.path) for each in chosen}
-    conflicts = [each.label for each in chosen if changed[each] and os.path.lexists(pqm4 / each.path)]
-    if conflicts and not force:
-        raise UserError(
-            f"{pqm4} already has other contents in {', '.join(conflicts)}. Nothing was written; "
-            "--force replaces those folders whole."
-        )
+    files: dict[str, Content] = {}
     for each in chosen:
-        if changed[each]:
-            _install(each, pqm4)
-    return changed
+        if (folder := pqm4 / each.path).is_symlink():
+            raise UserError(f"{folder} is a link, whose target others may share; remove it first")
+        # pqm4 compiles every file of a folder, so no old one may stay.
+        present = (path for path in folder.rglob("*") if path.is_symlink() or not path.is_dir())
+        files |= dict.fromkeys(path.relative_to(pqm4).as_posix() for path in present)
+        files |= {(each.path / name).as_posix(): content for name, content in each.contents().items()}
+    remedy = f"Move them away, or pass --force, which moves them to {pqm4 / KEPT}."
+    update = OwnedFolder(pqm4).plan(files, remedy, set_aside=files if force else ())
+    say_where(update.apply())
+    return {each: any(Path(name).is_relative_to(each.path) for name in update.differing) for each in chosen}
 
 
 def _missing_references(implementations: Sequence[Implementation], pqm4: Path) -> list[Implementation]:
@@ -43,29 +43,3 @@ def _missing_references(implementations: Sequence[Implementation], pqm4: Path) -
         if each.scheme not in served and not Implementation.at(pqm4 / each.path).reference()
     }
     return [reference for reference in references.values() if reference]
-
-
-def _is_copy(implementation: Implementation, folder: Path) -> bool:
-    wanted = implementation.contents()
-    present = [path for path in folder.rglob("*") if path.is_symlink() or not path.is_dir()]
-    plain = all(path.is_file() and not path.is_symlink() for path in present)
-    return plain and {str(path.relative_to(folder)): path.read_bytes() for path in present} == wanted
-
-
-def _install(implementation: Implementation, pqm4: Path) -> None:
-    """Swap in a complete copy: pqm4 compiles every file of a folder, so no old one may stay."""
-    folder = pqm4 / implementation.path
-    with tempfile.TemporaryDirectory(dir=pqm4, prefix=".sikem4-") as staging:
-        new, old = Path(staging) / "new", Path(staging) / "old"
-        for name, content in implementation.contents().items():
-            (new / name).parent.mkdir(parents=True, exist_ok=True)
-            (new / name).write_bytes(content)
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        replaces = os.path.lexists(folder)
-        try:
-            if replaces:
-                folder.rename(old)
-            new.rename(folder)
-        finally:
-            if replaces and not os.path.lexists(folder):
-                old.rename(folder)

@@ -1,5 +1,6 @@
 """`sikem4 field`: the command verifies what it generates, so most tests only choose the prime."""
 
+import re
 import subprocess
 from dataclasses import replace
 from random import Random
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 from sympy import isprime
 
 from sikem4.emu import Routines, link
+from sikem4.errors import UserError
 from sikem4.files import write_whole
 from sikem4.gen.compiler.assign import OutOfRegistersError
 from sikem4.gen.field.sources import core_file
@@ -17,8 +19,10 @@ from sikem4.gen.isa.armv7m.asm import source_file
 from sikem4.gen.isa.armv7m.plans import Method, Plan, Space
 from sikem4.gen.outputs import any_prime
 from sikem4.gen.outputs.field_folders import field_files
+from sikem4.gen.outputs.field_update import plan_update
 from sikem4.model.field import Field, to_words
 from sikem4.model.prime import parse_field
+from sikem4.owned import LIST
 from sikem4.verify.bounds import prove_kernel
 from sikem4.verify.field import self_tested, verify_m4
 from sikem4.verify.kernels import ContractError, check_kernel
@@ -190,29 +194,64 @@ def test_every_global_has_the_prefix_and_the_header_takes_no_other_name(tmp_path
     assert f"{prefix}fp_mul" in defined
 
 
-def test_the_sources_are_those_of_core_and_the_released_files_remain():
+def test_the_sources_are_those_of_core_and_each_is_compiled_once():
     files, _ = generated(parse_field("2^127-1"), prefix="q_")
     assert files["m4/q_core/fp2.c.inc"] == core_file("fp2.c").read_text()
-    compiled = {name for name in files if name.endswith((".c", ".S"))}
-    shared = ["backend.c", "compare.c", "fp2.c", "fp2_real.c", "fp_inv.c", "fp_words.c", "roots.c"]
+    compiled = {name for name in files if name.startswith("m4/") and name.endswith((".c", ".S"))}
     assert compiled == {
-        "q_selftest.c",
-        *(f"m4/q_{name}" for name in [*shared, "fp_add.S", "fp_mul.S", "fp2_mul.S"]),
-        *(f"portable/q_{name}" for name in [*shared, "fp_portable.c", "fp_sqr.c", "fp2_portable.c"]),
+        name.replace("core/", "").removesuffix(".inc") for name in files if re.match(r"m4/.*inc$", name)
     }
 
 
-@pytest.mark.full
-def test_force_removes_what_an_earlier_run_left_and_nothing_else(sikem4, tmp_path):
-    command = ("field", "2^127-1", "-o", ".", "-t", "portable", "--prefix", "q")
-    assert sikem4(*command).returncode == 0
-    assert not (tmp_path / "m4").exists()
-    earlier, mine = tmp_path / "portable/q_gone.c", tmp_path / "portable/q_mine.c"
-    earlier.write_text((tmp_path / "portable/q_roots.c").read_text())
-    mine.write_text('#include "q_core/names.h"')
-    assert "q_gone.c" in sikem4(*command).stderr
-    assert sikem4(*command, "--force").returncode == 0
-    assert (earlier.exists(), mine.exists()) == (False, True)
+def field_in(root, prime, targets, prefix="", force=True):
+    field = parse_field(prime)
+    files = field_files(field, dict.fromkeys(targets, any_prime.portable_backend(field)), prefix)
+    return plan_update(root, files, prefix, force=force).apply()
+
+
+def contents(root):
+    return {path.relative_to(root).as_posix(): path.read_text() for path in root.rglob("[!.]*") if path.is_file()}
+
+
+def test_force_removes_the_former_prime_and_nothing_else(tmp_path):
+    used, fresh = tmp_path / "used", tmp_path / "fresh"
+    for root in (used, fresh):
+        field_in(root, "2^127-1", ["portable", "aarch64"], "q_")
+        (root / "aarch64/mine.c").write_text('#include "core/names.h"')
+    field_in(used, "2^127-1", ["portable", "aarch64", "m4"])
+    with pytest.raises(UserError, match=r"(?s)aarch64/backend\.c.*--force"):
+        field_in(used, "5*2^248-1", ["portable"], force=False)
+    for root in (used, fresh):
+        assert field_in(root, "5*2^248-1", ["portable"]) is None
+    assert contents(used) == contents(fresh)
+    assert not (used / "m4").exists()
+
+
+def test_other_targets_of_the_same_prime_stay(tmp_path):
+    field_in(tmp_path, "2^127-1", ["aarch64"])
+    field_in(tmp_path, "2^127-1", ["portable"])
+    assert (tmp_path / "aarch64/field.h").exists()
+
+
+def test_force_does_not_remove_an_edited_file_of_the_former_prime(tmp_path):
+    field_in(tmp_path, "2^127-1", ["portable", "aarch64"])
+    (tmp_path / "aarch64/core/fp2.h").write_text("edited")
+    before = contents(tmp_path)
+    with pytest.raises(UserError, match=r"aarch64/core/fp2\.h: changed"):
+        field_in(tmp_path, "5*2^248-1", ["portable"])
+    assert contents(tmp_path) == before
+
+
+def test_a_former_prime_without_a_list_is_set_aside(tmp_path):
+    """The first release kept none, and gave some files other names."""
+    field_in(tmp_path, "2^127-1", ["portable", "aarch64"])
+    (tmp_path / LIST).unlink()
+    (tmp_path / "portable/divsteps.c").rename(tmp_path / "portable/fp_inv.c")
+    (tmp_path / "aarch64/core/fp2.h").write_text("edited")
+    kept = field_in(tmp_path, "5*2^248-1", ["portable"])
+    assert not (tmp_path / "aarch64").exists()
+    assert not (tmp_path / "portable/fp_inv.c").exists()
+    assert contents(kept)["aarch64/core/fp2.h"] == "edited"
 
 
 def test_an_edited_file_is_replaced_only_by_force(sikem4, tmp_path):
@@ -224,6 +263,7 @@ def test_an_edited_file_is_replaced_only_by_force(sikem4, tmp_path):
     assert [path.read_text() for path in tmp_path.rglob("*.[chS]")] == ["mine"]
     assert sikem4("field", "2^127-1", "-o", ".", "--quick", "--force").returncode == 0
     assert "fp2_mul" in (tmp_path / "m4" / "field.h").read_text()
+    assert (tmp_path / ".sikem4-kept/1/m4/field.h").read_text() == "mine"
 
 
 @pytest.mark.parametrize(

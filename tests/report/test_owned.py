@@ -2,11 +2,14 @@
 
 import hashlib
 import os
+import shutil
+import subprocess
 from pathlib import Path, PurePath
 
 import pytest
 
 from sikem4.errors import UserError
+from sikem4.gen.outputs import tree
 from sikem4.owned import LIST, OwnedFolder
 
 
@@ -94,3 +97,16 @@ def test_an_interrupted_update_can_be_followed_by_another(folder, monkeypatch):
     assert contents(folder.root) == {"a": "half", "sub/b": "2", "link": Path("a")}
     folder.update({"a": "3", "sub/b": "3", "link": None})
     assert contents(folder.root) == {"a": "3", "sub/b": "3"}
+
+
+@pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")
+def test_generate_sets_aside_only_what_neither_it_nor_git_can_bring_back(tmp_path):
+    names = ["committed.c", "edited.c", "written.c"]
+    for name in names[:2]:
+        (tmp_path / name).write_text("old")
+    for command in (["init", "-q"], ["add", "."]):
+        subprocess.run(["git", *command], cwd=tmp_path, check=True)
+    (tmp_path / "edited.c").write_text("my work")
+    tree.write(tmp_path, {"written.c": "old"})
+    assert tree.write(tmp_path, dict.fromkeys(names, "new")) == names
+    assert contents(tmp_path / ".sikem4-kept") == {"1/edited.c": "my work"}

@@ -4,9 +4,8 @@ No source is edited. The files of core/ and the kernels lie unchanged in a priva
 the prefix before each global name. Beside that folder, small files include names.h and then those sources.
 """
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from pathlib import Path, PurePath
+from pathlib import PurePath
 
 from sikem4.gen import c_text
 from sikem4.gen.field import seam
@@ -21,12 +20,7 @@ _GENERATOR = "gen/outputs/field_folders.py"
 _GLOBALS = """fp_zero fp_one fp_cmov fp_cswap fp_from_bytes fp_to_bytes fp2_one fp2_add fp2_sub fp2_half fp2_inv
     fp2_is_zero fp2_cmov fp2_cswap fp2_from_bytes fp2_to_bytes words_reduce_once words_invert words_p_plus_1
     words_limit fp_root fp_inverse_root fp2_root"""
-# Users' builds may list the files, so their names stay, however core/ is divided.
-_COMPILED_AS = {
-    **dict.fromkeys(("divsteps.c", "jacobi.h"), "fp_inv.c"),
-    **dict.fromkeys(("words.c", "fp_integer.c", "fp_move.c"), "fp_words.c"),
-    **dict.fromkeys(("fp2_scale.c", "fp2_norm.c"), "fp2_real.c"),
-}
+_CONTINUED_BY = {"divsteps.c": ["jacobi.h"]}  # in one translation unit
 
 
 def names_header(prefix: str) -> str:
@@ -54,16 +48,14 @@ def _folder(backend: Backend, prefix: str) -> dict[str, str]:
         f"{prefix}field.h": field_header.public_header(backend, prefix),
         names_header(prefix): _names(prefix, sorted({*global_names(backend), "field_selftest"})),
     }
-    units = defaultdict(list)
     for name, text in standalone_files(backend).items():
         is_compiled = PurePath(name).suffix in (".c", ".S")
-        path = f"{prefix}core/{name}{'.inc' * is_compiled}"  # so that no build compiles it a second time
-        folder[path] = text
-        if is_compiled or name in _COMPILED_AS:
-            units[_COMPILED_AS.get(name, name)].append(path)
-    for unit, paths in units.items():
-        includes = "\n".join(f'#include "{path}"' for path in (names_header(prefix), *paths))
-        folder[prefix + unit] = c_text.c_file(_GENERATOR, "Compile this, and not what it includes.", includes)
+        stored = f"{name}{'.inc' * is_compiled}"  # so that no build compiles it a second time
+        folder[f"{prefix}core/{stored}"] = text
+        if is_compiled:
+            parts = ("names.h", stored, *_CONTINUED_BY.get(name, ()))
+            includes = "\n".join(f'#include "{prefix}core/{part}"' for part in parts)
+            folder[prefix + name] = c_text.c_file(_GENERATOR, "Compile this, and not what it includes.", includes)
     return folder
 
 
@@ -103,12 +95,3 @@ def field_files(field: Field, backends: Mapping[str, Backend], prefix: str) -> d
         for target, backend in backends.items()
         for name, text in _folder(backend, prefix).items()
     }
-
-
-def leftovers(root: Path, files: Mapping[str, str], prefix: str) -> list[Path]:
-    """What an earlier run with this prefix wrote to be compiled, and would now define a function a second time."""
-    mark = f'#include "{names_header(prefix)}"'.encode()
-    folders = {name.removesuffix(names_header(prefix)) for name in files if name.endswith(names_header(prefix))}
-    present = (path for folder in sorted(folders) for path in sorted((root / folder).glob(f"{prefix}*.[cS]")))
-    others = (path for path in present if path.relative_to(root).as_posix() not in files and path.is_file())
-    return [path for path in others if mark in (text := path.read_bytes()) and _GENERATOR.encode() in text]
