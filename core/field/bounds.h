@@ -5,9 +5,10 @@
 
 #ifdef SIKE_VERIFY
 #include <assert.h>
-#include <math.h>
 
 #include "contracts.h"
+
+double ceil(double); /* math.h has an FP_ZERO of its own */
 
 #define FP_BOUND_FIELD double bound; /* a multiple of p */
 #define FP_CONSTANT(...) {{__VA_ARGS__}, 1}
