@@ -1,9 +1,8 @@
 """What each technique of m4fspeed saves: the cycles of a variant that lacks only that one."""
 
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field, replace
-from itertools import repeat
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +16,7 @@ from sikem4.gen.outputs.folders import folder
 from sikem4.harness import BuildOptions, scratch_implementation
 from sikem4.harness.direct import Kem, stream
 from sikem4.model.parameters import SETS, ParameterSet
+from sikem4.processes import side_by_side
 
 _BASELINES = Path(__file__).with_name("baselines")
 
@@ -110,8 +110,7 @@ def savings(set_name: str, techniques: Mapping[str, Variant] = TECHNIQUES) -> di
     variants = [Variant()]
     for variant in techniques.values():
         variants += [side for side in (variant.with_technique, variant) if side not in variants]
-    with ProcessPoolExecutor() as pool:
-        cycles, outputs = zip(*pool.map(_run, repeat(set_name), variants), strict=True)
+    cycles, outputs = zip(*side_by_side(partial(_run, set_name), variants), strict=True)
     shares = {}
     for name, variant in techniques.items():
         faster, slower = variants.index(variant.with_technique), variants.index(variant)

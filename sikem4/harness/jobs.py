@@ -1,27 +1,23 @@
 """Runs jobs side by side, each in its own process, and shows how far they are."""
 
-import contextlib
-import multiprocessing
-import os
-import signal
 import sys
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
-from multiprocessing.connection import Connection, wait
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 from tqdm import tqdm
 
 from sikem4.errors import UserError
+from sikem4.processes import Listener as Listener
+from sikem4.processes import Workers
 
 T = TypeVar("T")
-Listener = Callable[[str], None]
 
 _HEARTBEAT_SECONDS = 30
-_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 # By default tqdm starts a thread, which does not survive a fork, and shares a lock that a stopped job could keep.
 tqdm.monitor_interval = 0
@@ -46,92 +42,19 @@ def run_jobs(
 ) -> Generator[tuple[Job[T], T | UserError], None, None]:
     """Yield each job as it ends, with its result or its error. Leaving early stops the rest and all they started."""
     waiting = deque(jobs)
-    running: dict[Any, _Worker[T]] = {}
-    progress = _Progress(activity, len(jobs))
-    try:
-        while waiting or running:
-            while waiting and len(running) < workers:
-                with _signals_held():
-                    worker = _Worker(waiting.popleft(), echo)
-                    running[worker.connection] = worker
-            progress.show([worker.job.title for worker in running.values()])
-            for connection in wait(list(running), timeout=1):
-                worker = running[connection]
-                is_outcome, message = worker.receive()
-                if is_outcome:
-                    running.pop(connection).stop()
-                    progress.advance()
-                    yield worker.job, message
-                else:
-                    say(f"{worker.job.title}| {message}", notice=True)
-    finally:
-        with _signals_held():
-            for worker in running.values():
-                worker.stop()
-            progress.close()
 
+    def show(job: Job[T], line: str) -> None:
+        say(f"{job.title}| {line}", notice=True)
 
-@contextlib.contextmanager
-def _signals_held() -> Iterator[None]:
-    """Ctrl-C while workers are being started or stopped would leave one running."""
-    earlier = signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, earlier)
-
-
-class _Worker(Generic[T]):
-    """A job's process. It leads a process group, so that stopping it also stops its make, st-flash or QEMU."""
-
-    def __init__(self, job: Job[T], echo: bool) -> None:
-        self.job, self._echo = job, echo
-        self.connection, sender = multiprocessing.Pipe(duplex=False)
-        self._process = multiprocessing.get_context("fork").Process(target=self._work, args=(sender,))
-        self._process.start()
-        sender.close()
-
-    def receive(self) -> tuple[bool, Any]:
-        try:
-            is_outcome, message = self.connection.recv()
-        except EOFError:
-            self._process.join()
-            return True, UserError(f"the job's process died with status {self._process.exitcode}")
-        return is_outcome, message
-
-    def stop(self) -> None:
-        if self._process.pid:
-            with contextlib.suppress(ProcessLookupError, PermissionError):
-                os.killpg(self._process.pid, signal.SIGTERM)
-        self._process.kill()
-        self._process.join()
-        self.connection.close()
-
-    def _work(self, sender: Connection) -> None:
-        os.setpgrp()
-        self.connection.close()
-        for number in _STOP_SIGNALS:
-            signal.signal(number, signal.SIG_DFL)
-        signal.pthread_sigmask(signal.SIG_UNBLOCK, _STOP_SIGNALS)
-        threading.Thread(target=_end_with_the_command, daemon=True).start()
-        with contextlib.suppress(BrokenPipeError):  # the command is gone, and this process is about to follow
-            sender.send((True, self._outcome(lambda line: sender.send((False, line)) if self._echo else None)))
-
-    def _outcome(self, listener: Listener) -> T | UserError:
-        try:
-            return self.job.work(listener)
-        except (UserError, OSError) as error:
-            return UserError(str(error))
-        except Exception as error:  # in a sweep, even a fault of ours must end only its own job
-            return UserError(f"sikem4 itself failed: {error!r}")
-
-
-def _end_with_the_command() -> None:
-    """A command that is killed outright cannot stop its workers, so each watches for its end."""
-    command = multiprocessing.parent_process()
-    assert command
-    command.join()
-    os.killpg(0, signal.SIGTERM)
+    pool = Workers[Job[T], T](lambda job, listener: job.work(listener), show if echo else None)
+    with closing(_Progress(activity, len(jobs))) as progress, pool:
+        while waiting or pool.running:
+            while waiting and len(pool.running) < workers:
+                pool.start(waiting.popleft())
+            progress.show([job.title for job in pool.running])
+            for outcome in pool.ended(timeout=1):
+                progress.advance()
+                yield outcome
 
 
 class _Progress:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from sikem4.gen.outputs.any_prime import price
 from sikem4.primes.space import Prime, Query
-from sikem4.primes.workers import workers
+from sikem4.processes import side_by_side
 from sikem4.report.formats import Document
 from sikem4.report.table import Cell, Column, Table
 
@@ -17,10 +17,7 @@ def expression(prime: Prime, query: Query) -> str:
 
 def prices(primes: Sequence[Prime], jobs: int) -> dict[Prime, dict[str, int]]:
     """The modelled cycles of each prime's kernels."""
-    with workers(min(jobs, len(primes))) as pool:
-        # `map` would cancel its futures on Ctrl-C, over which a pool with stopped workers trips before Python 3.12.
-        futures = {prime: pool.submit(price, prime.value) for prime in primes}
-        return {prime: future.result() for prime, future in futures.items()}
+    return dict(zip(primes, side_by_side(price, [prime.value for prime in primes], jobs), strict=True))
 
 
 def document(
