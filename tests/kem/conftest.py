@@ -9,8 +9,9 @@ import pytest
 
 from sikem4.emu import Routines
 from sikem4.harness import BuildOptions, build, find_implementation
-from sikem4.harness.drbg import Drbg
 from sikem4.model.parameters import SETS
+
+from .drbg import Drbg
 
 FENCE = b"\xa5" * 8
 

@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 from sikem4.catalog import SET_NAMES
+from sikem4.catalog.primitives import KEM
 from sikem4.emu import run_image
 from sikem4.harness import BuildOptions, build, find_implementation, frames, rsp
 
@@ -16,7 +17,7 @@ BATCH = 10
 
 @pytest.mark.parametrize("name", SET_NAMES)
 def test_digests_are_those_of_the_published_files(shared, official, digests, name):
-    for ours, theirs in zip(official[name], rsp.read(shared / "kat" / f"{name}.rsp"), strict=True):
+    for ours, theirs in zip(official[name], rsp.read_file(shared / "kat" / f"{name}.rsp", KEM).vectors, strict=True):
         assert ours.seed == theirs.seed
         assert ours.matches(theirs.pk, theirs.sk, theirs.ct, theirs.ss)
     text = (shared / "pqm4-testvectors" / f"{name}.txt").read_bytes()
