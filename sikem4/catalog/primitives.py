@@ -9,6 +9,8 @@ class Operation(NamedTuple):
     name: str  # as the programs print it, before " cycles:" and " stack usage:"
     function: str
     heading: str  # of its column in pqm4's tables
+    has_secret: bool = True
+    undoes: str | None = None  # the operation whose result it must recover or accept
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -57,7 +59,7 @@ KEM = Primitive(
     operations=(
         Operation("keypair", "crypto_kem_keypair", "Key Generation"),
         Operation("encaps", "crypto_kem_enc", "Encapsulation"),
-        Operation("decaps", "crypto_kem_dec", "Decapsulation"),
+        Operation("decaps", "crypto_kem_dec", "Decapsulation", undoes="encaps"),
     ),
     sizes={
         "pk": "CRYPTO_PUBLICKEYBYTES",
@@ -96,7 +98,7 @@ SIGNATURE = Primitive(
     operations=(
         Operation("keypair", "crypto_sign_keypair", "Key Generation"),
         Operation("sign", "crypto_sign", "Sign"),
-        Operation("verify", "crypto_sign_open", "Verify"),
+        Operation("verify", "crypto_sign_open", "Verify", has_secret=False, undoes="sign"),
     ),
     sizes={"pk": "CRYPTO_PUBLICKEYBYTES", "sk": "CRYPTO_SECRETKEYBYTES", "signature": "CRYPTO_BYTES"},
     programs=_PQM4_PROGRAMS,

@@ -142,7 +142,7 @@ def _compare_traces(implementation: Implementation, build_options: BuildOptions,
         if len(callers) > _MAX_CALLERS:
             lines.append(f"  and from {len(callers) - _MAX_CALLERS} more")
         lines += [f"{each.operation}: warning: a division, whose time varies: {place}" for place in each.divisions]
-    lines += [f"{name}: has no secret" for name in implementation.primitive.operation_names[len(findings) :]]
+    lines += [f"{each.name}: has no secret" for each in implementation.primitive.operations if not each.has_secret]
     passed = not any(each.leak for each in findings)
     return passed, lines if passed else [*lines, _PUBLIC_DATA_HINT]
 

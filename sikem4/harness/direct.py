@@ -3,7 +3,7 @@
 import hashlib
 import struct
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import ClassVar
 
 from sikem4.catalog.boards import BOARDS
@@ -59,8 +59,8 @@ class Scheme(ABC):
     def require(self, agrees: bool) -> None:
         """An analysis of a scheme that does not work would mislead."""
         if not agrees:
-            first, second = self.primitive.operation_names[1:]
-            raise UserError(f"the {self.primitive.noun} disagrees with itself: {second} does not undo {first}")
+            how = ", or ".join(f"{it.name} does not undo {it.undoes}" for it in self.primitive.operations if it.undoes)
+            raise UserError(f"the {self.primitive.noun} disagrees with itself: {how}")
 
     @abstractmethod
     def _honest_calls(self) -> Iterator[Call]: ...
@@ -151,6 +151,9 @@ class Signer(Scheme):
         yield call
 
 
-def load(implementation: Implementation, options: BuildOptions) -> Kem | Signer:
+_SCHEMES: dict[Primitive, Callable[[Implementation, BuildOptions], Scheme]] = {KEM: Kem, SIGNATURE: Signer}
+
+
+def load(implementation: Implementation, options: BuildOptions) -> Scheme:
     """Build and boot `implementation`."""
-    return (Kem if implementation.primitive is KEM else Signer)(implementation, options)
+    return _SCHEMES[implementation.primitive](implementation, options)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
+from sikem4.catalog.primitives import KEM, SIGNATURE, Primitive
 from sikem4.cores.m4.instructions import Kind
 from sikem4.emu import Routines
 from sikem4.emu.decode import Decoded
@@ -43,19 +44,24 @@ def with_declassification(options: BuildOptions) -> BuildOptions:
     return replace(options, variables=tuple(variables.items()))
 
 
-def check_constant_time(scheme: Kem | Signer, secrets: int = 2, public: Sequence[str] = ()) -> list[Finding]:
+def check_constant_time(scheme: Scheme, secrets: int = 2, public: Sequence[str] = ()) -> list[Finding]:
     """Try each operation that has a secret with `secrets` different ones, leaving out the `public` functions."""
     for name in (*public, *{"crypto_declassify"} & scheme.routines.program.addresses.keys()):
         scheme.routines.set_public(name)
     scheme.trace = True
+    return _CHECKS[scheme.primitive](scheme, secrets)
+
+
+def _check_keypair(scheme: Scheme, secrets: int) -> tuple[Finding, bytes, list[bytes]]:
+    """Return the verdict, a public key, and secret keys of which the first belongs to it."""
     keypair, [(pk, sk), *others] = _compare(scheme, "keypair", _with_randomness("keypair", scheme.keypair, secrets))
     # Secret keys often embed the public key, on which code may branch; that part must stay the same.
-    keys = [sk, *(other_sk.replace(other_pk, pk) for other_pk, other_sk in others)]
-    return [keypair, *(_check_kem(scheme, pk, keys) if isinstance(scheme, Kem) else _check_signer(scheme, pk, keys))]
+    return keypair, pk, [sk, *(other_sk.replace(other_pk, pk) for other_pk, other_sk in others)]
 
 
-def _check_kem(kem: Kem, pk: bytes, keys: Sequence[bytes]) -> list[Finding]:
-    encaps, [(ct, sent), *_] = _compare(kem, "encaps", _with_randomness("encaps", partial(kem.encaps, pk), len(keys)))
+def _check_kem(kem: Kem, secrets: int) -> list[Finding]:
+    keypair, pk, keys = _check_keypair(kem, secrets)
+    encaps, [(ct, sent), *_] = _compare(kem, "encaps", _with_randomness("encaps", partial(kem.encaps, pk), secrets))
     experiments: list[Experiment] = [
         ("a valid ciphertext", partial(kem.decaps, ct, keys[0])),
         ("one bit of the ciphertext flipped", partial(kem.decaps, ct[:-1] + bytes([ct[-1] ^ 1]), keys[0])),
@@ -65,16 +71,20 @@ def _check_kem(kem: Kem, pk: bytes, keys: Sequence[bytes]) -> list[Finding]:
         experiments.append(("another secret key and a random ciphertext", run))
     decaps, [(received,), *_] = _compare(kem, "decaps", experiments)
     kem.require(sent == received)
-    return [encaps, decaps]
+    return [keypair, encaps, decaps]
 
 
-def _check_signer(signer: Signer, pk: bytes, keys: Sequence[bytes]) -> list[Finding]:
-    experiments = _with_randomness("sign", partial(signer.sign, keys[0]), len(keys))
+def _check_signer(signer: Signer, secrets: int) -> list[Finding]:
+    keypair, pk, keys = _check_keypair(signer, secrets)
+    experiments = _with_randomness("sign", partial(signer.sign, keys[0]), secrets)
     experiments += [("another secret key", partial(signer.sign, sk, stream("sign 0"))) for sk in keys[1:]]
     sign, [(sm,), *_] = _compare(signer, "sign", experiments)
     signer.trace = signer.replays = False
     signer.require(signer.verify(sm, pk)[1])
-    return [sign]
+    return [keypair, sign]
+
+
+_CHECKS: dict[Primitive, Callable[[Any, int], list[Finding]]] = {KEM: _check_kem, SIGNATURE: _check_signer}
 
 
 def _with_randomness(operation: str, run: Callable[[bytes], tuple[Any, ...]], count: int) -> list[Experiment]:

@@ -19,7 +19,6 @@ from sikem4.harness.platforms.native import Native, this_architecture
 from sikem4.verify.x86_stretches import stretches
 from sikem4.workspace import sources
 
-_OPERATIONS = ("keypair", "encaps", "decaps")
 _WHAT_DIFFERS = ("a branch goes another way", "a data address differs")  # by the events of digests.h
 _SECONDS_AN_EXCHANGE = 1800
 _MAX_PLACES = 5
@@ -64,8 +63,8 @@ def check(
         else:
             traces = _run(_under_qemu(program, platform), secrets)
         passed, lines = True, []
-        for index, operation in enumerate(_OPERATIONS):
-            runs = traces[index :: len(_OPERATIONS)]
+        for index, operation in enumerate(KEM.operation_names):
+            runs = traces[index :: len(KEM.operation_names)]
             found = (f"{_WHAT_DIFFERS[event]}: {program.place(at)}" for at, event in _differences(runs)[:_MAX_PLACES])
             leaks = list(dict.fromkeys(found))
             passed &= not leaks
@@ -89,7 +88,7 @@ def _run(command: Sequence[str], exchanges: int, given: bytes = b"") -> list[Tra
     except subprocess.TimeoutExpired as error:
         raise UserError(f"the traced program did not end within {error.timeout:g} s") from None
     *texts, _ = done.stdout.decode(errors="replace").split("end\n")
-    if len(texts) != exchanges * len(_OPERATIONS):
+    if len(texts) != exchanges * len(KEM.operation_names):
         words = done.stderr.decode(errors="replace").strip()
         raise UserError(f"the traced program stopped early, with status {done.returncode}\n{words}")
     if done.returncode:
