@@ -118,6 +118,11 @@ def test_code_without_a_bound_gets_none(assembled, code, reason):
         bound(assembled(subject=code), "subject")
 
 
+def test_recursion_has_no_bound_under_a_name_like_newlibs(assembled):
+    with pytest.raises(Unbounded, match="recursive"):
+        bound(assembled(_sample_r="push {r4, lr}; bl _sample_r; pop {r4, pc}"), "_sample_r")
+
+
 LIBRARY_CALLS = {
     "doubles": "volatile double x = i * 1e-310, y = 3; x = x * y / (x + y) - x / 0.0; return x < y ? (float)x : x;",
     "long division": "volatile long long x = 1LL << 50; volatile float f = x; return x / (i + 3) + (long long)f;",

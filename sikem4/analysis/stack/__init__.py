@@ -1,10 +1,13 @@
 """The deepest that a function's stack can get, on any path through its machine code and its callees."""
 
 from dataclasses import dataclass
+from functools import cache
 
 from sikem4.analysis.stack.code import Code
 from sikem4.analysis.stack.frames import CallSite, Frames, Unbounded
 from sikem4.emu.program import Program
+from sikem4.emu.toolchain import run_tool
+from sikem4.makefile import print_flags
 
 __all__ = ["Bound", "StackAnalysis", "Unbounded"]
 
@@ -61,12 +64,22 @@ class StackAnalysis:
         return self._open_sites[entry]
 
     def _refuse_recursion(self, cycle: tuple[CallSite, ...]) -> None:
-        """newlib's printf calls itself, but only once. Its inner names start with _, which C reserves for libraries."""
+        """newlib's printf calls itself, but only once."""
         for site in cycle:
-            if not self._name(site.instruction.address).startswith("_"):
+            if not _is_newlibs_own(self._name(site.instruction.address)):
                 through_pointer = any(each.instruction.target is None for each in cycle)
                 reason = "it may be recursive through a pointer" if through_pointer else "it is recursive"
                 raise Unbounded(reason, site.instruction)
 
     def _name(self, address: int) -> str:
         return self._program.name_at(address) or "?"
+
+
+def _is_newlibs_own(name: str) -> bool:
+    return name.startswith("_") and name in _names_in_libc()
+
+
+@cache
+def _names_in_libc() -> set[str]:
+    library = run_tool("gcc", *print_flags()["arch"].split(), "-print-file-name=libc.a").strip()
+    return {line.split()[-1] for line in run_tool("nm", "--defined-only", library).splitlines() if line}
