@@ -28,6 +28,7 @@ class _Context(NamedTuple):
 
     last: Decoded | None
     pipeline: Pipeline
+    fetched_to: int = 0  # after a stop inside a block: its end, up to which the waits for flash are paid
 
 
 class _Price(NamedTuple):
@@ -41,9 +42,17 @@ class Blocks:
     """The blocks that one CPU has met."""
 
     def __init__(
-        self, hook: Hook, memory: Memory, program: Program, model: Model, retranslate: Callable[[int, int], None]
+        self,
+        hook: Hook,
+        memory: Memory,
+        program: Program,
+        model: Model,
+        retranslate: Callable[[int, int], None],
+        watch: Callable[[int, int], None],
     ) -> None:
         self._hook, self._memory, self._program, self._retranslate = hook, memory, program, retranslate
+        self._watch = watch
+        self._replaced: list[tuple[Edge, list[Decoded]]] = []  # what ran before `forget`
         self._code: dict[tuple[int, int], list[Decoded]] = {}
         self._contexts = [_Context(None, Pipeline())]
         self._context_ids = {self._contexts[0]: FRESH_PIPELINE}
@@ -64,10 +73,12 @@ class Blocks:
 
     def executed(self) -> Iterator[tuple[Edge, list[Decoded]]]:
         """Yield each edge taken since `clear_counts`, with its code."""
-        return ((edge, self._code[edge.address, edge.size]) for edge in self._edges.values() if edge.count)
+        yield from self._replaced
+        yield from ((edge, self._code[edge.address, edge.size]) for edge in self._edges.values() if edge.count)
 
     def clear_counts(self) -> None:
         """Forget how often edges were taken and how long functions ran."""
+        self._replaced = []
         for edge in self._edges.values():
             edge.count = edge.stalls = 0
         self._hook.clear_stalls()
@@ -76,13 +87,15 @@ class Blocks:
 
     def forget(self) -> None:
         """Start afresh, since other code now lies at addresses that have run."""
+        self._replaced = list(self.executed())
+        self._memory.forget_code()
         for table in (self._code, self._prices, self._edges):
             table.clear()
         self._hook.forget_code()
 
     def entry(self, edge: Edge) -> tuple[Decoded | None, Pipeline]:
         """Return the branch that was taken into `edge`, if any, and the pipeline that its first instruction meets."""
-        last, pipeline = self._contexts[edge.from_]
+        last, pipeline, _ = self._contexts[edge.from_]
         if last and last.record.branch and (edge.address != last.end or not last.record.conditional):
             return last, Pipeline()
         return None, pipeline
@@ -95,7 +108,7 @@ class Blocks:
         price = self._price(done, self.entry(edge)[1])
         state.cycles -= edge.cycles - price.cycles
         state.instructions -= edge.instructions - len(done)
-        state.pipeline = price.context
+        state.pipeline = self._context_id(self._contexts[price.context]._replace(fetched_to=edge.address + edge.size))
 
     def add_edge(self) -> None:
         """Price the block before which the CPU stopped."""
@@ -117,9 +130,12 @@ class Blocks:
 
         if (address, size, pipeline) not in self._prices:
             self._prices[address, size, pipeline] = self._price(code, pipeline)
-        edge.cycles, edge.to, flags, edge.fetches = price = self._prices[address, size, pipeline]
+        edge.cycles, edge.to, flags, fetches = self._prices[address, size, pipeline]
         edge.flags |= flags
-        edge.fetch_count = len(price.fetches)
+        if fetched_to := self._contexts[state.pipeline].fetched_to:
+            unpaid = [fetch for fetch in fetches if fetch.address >= fetched_to]
+            fetches = (Fetch * len(unpaid))(*unpaid)
+        edge.fetches, edge.fetch_count = fetches, len(fetches)
         self._edges[state.pipeline, address, size] = edge
         self._hook.add_edge(edge)
 
@@ -128,15 +144,19 @@ class Blocks:
         for address, _, _, record in code:
             cost, pipeline = self.model.step(pipeline, record, address)
             starts.append(starts[-1] + cost)
-        after = _Context(code[-1] if code else None, pipeline)
-        if after not in self._context_ids:
-            self._context_ids[after] = len(self._contexts)
-            self._contexts.append(after)
-        return _Price(starts[-1], self._context_ids[after], self._block_flags(code), _fetches(code, starts))
+        after = self._context_id(_Context(code[-1] if code else None, pipeline))
+        return _Price(starts[-1], after, self._block_flags(code), _fetches(code, starts))
+
+    def _context_id(self, context: _Context) -> int:
+        if context not in self._context_ids:
+            self._context_ids[context] = len(self._contexts)
+            self._contexts.append(context)
+        return self._context_ids[context]
 
     def _decode(self, address: int, size: int) -> list[Decoded]:
         if (address, size) not in self._code:
             self._code[address, size] = decode(self._memory.read(address, size), address)
+            self._watch(address, size)
             self._hook.probe_at(address)  # makes the page, which also counts stalls
             if place_probes(self._hook, self._code[address, size], range(address, address + size)):
                 self._retranslate(address, address + size + 2)

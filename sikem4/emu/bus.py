@@ -12,13 +12,12 @@ from unicorn.unicorn_py3.unicorn import Uc
 
 from sikem4.emu.faults import Misuse, Status, Trap
 from sikem4.emu.hook import FAST_CODE_END
-from sikem4.emu.memory import Memory, Region
+from sikem4.emu.memory import PAGE, Memory, Region
 from sikem4.emu.mpu import Mpu
 
 IT_BITS = 0x0600_FC00
 """The state of an IT block, in the status register."""
 
-_PAGE = 1024
 _SLOW_WINDOW = 1 << 32  # the whole address space once more, served by callbacks
 _PRIVATE_SPACE = 0xE000_0000
 _PERIPHERAL_SPACES = (range(0x4000_0000, 0x5006_0C00), range(_PRIVATE_SPACE, 0xE010_0000))
@@ -48,9 +47,9 @@ class Bus:
         engine.ctl_set_tlb_mode(unicorn.UC_TLB_VIRTUAL)
         engine.hook_add(unicorn.UC_HOOK_TLB_FILL, self._on_tlb_miss)
 
-    def attach(self, start: int, device: Device, size: int = _PAGE) -> None:
+    def attach(self, start: int, device: Device, size: int = PAGE) -> None:
         """Map `device`, whose registers then have offsets from a multiple of `size`."""
-        for page in range(start, start + size, _PAGE):
+        for page in range(start, start + size, PAGE):
             self._devices[page] = _Offset(device, page - start)
 
     def replace(self, region: Region) -> None:
@@ -67,6 +66,13 @@ class Bus:
         self._pages.clear()
         self._engine.ctl(unicorn.UC_CTL_TLB_FLUSH, unicorn.UC_CTL_IO_WRITE)
 
+    def watch_code(self, address: int, size: int) -> None:
+        """Send stores near this code through Python, where `Memory` sees whether they change it."""
+        region = self._memory.find(address)
+        if region and region.writable and not all(map(self._memory.holds_code, (address, address + size - 1))):
+            self.protection_changed()
+        self._memory.watch_code(address, size)
+
     def read(self, address: int, size: int) -> int:
         """Load as the CPU does."""
         if not self.mpu.rights(address) & UC_PROT_READ:
@@ -75,7 +81,7 @@ class Bus:
             return int.from_bytes(self._memory.read(address, size), "little")
         if bit := _bit_band(address):
             return self.read(bit[0], 1) >> bit[1] & 1
-        word = self._device(address, "read of").read(address % _PAGE & -4)
+        word = self._device(address, "read of").read(address % PAGE & -4)
         return word >> 8 * (address % 4) & (1 << 8 * size) - 1
 
     def write(self, address: int, size: int, value: int) -> None:
@@ -91,7 +97,7 @@ class Bus:
         if bit := _bit_band(address):
             self.write(bit[0], 1, self.read(bit[0], 1) & ~(1 << bit[1]) | (value & 1) << bit[1])
             return
-        device, offset, shift = self._device(address, "write to"), address % _PAGE & -4, 8 * (address % 4)
+        device, offset, shift = self._device(address, "write to"), address % PAGE & -4, 8 * (address % 4)
         others = device.read(offset) & ~(mask << shift) if size < 4 else 0
         device.write(offset, others | (value & mask) << shift)
 
@@ -101,7 +107,7 @@ class Bus:
         self._engine.mem_map_ptr(region.start, region.size, rights, self._memory.pointer(region.start))
 
     def _device(self, address: int, access: str) -> Device:
-        if device := self._devices.get(address & -_PAGE):
+        if device := self._devices.get(address & -PAGE):
             if address >= _PRIVATE_SPACE and self._is_unprivileged():
                 raise Trap(f"unprivileged {access} a register of the core", Status.PRECISERR, address)
             return device
@@ -128,10 +134,10 @@ class Bus:
     def _on_tlb_miss(self, engine: Uc, page: int, access: int, entry: Any, _data: None) -> bool:
         region = self._memory.find(page)
         if page not in self._pages:
-            self._pages[page] = self.mpu.rights_in(page, _PAGE)
+            self._pages[page] = self.mpu.rights_in(page, PAGE)
         rights = self._pages[page]
         fast = min(rights) if region and len(rights) == 1 else 0
-        if region and not region.writable:
+        if region and (not region.writable or self._memory.holds_code(page)):
             fast &= ~UC_PROT_WRITE
 
         if access == UC_MEM_FETCH:

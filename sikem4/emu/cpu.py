@@ -58,13 +58,14 @@ class Cpu:
         self.bus = Bus(self.engine, memory, self._fail)
         self.hook = Hook(self.engine)
         self.state = self.hook.state
-        self.blocks = Blocks(self.hook, memory, program, model, self.engine.ctl_remove_cache)
+        self.blocks = Blocks(self.hook, memory, program, model, self.engine.ctl_remove_cache, self.bus.watch_code)
+        memory.on_code_change = self._on_code_change
         self.state.probe_flags = _ALWAYS_PROBED
         self.state.watched_flags = EdgeFlag.IDLE
         self.pc = self.stack_top = 0
         self._failure: Trap | Misuse | None = None
         self._exception: int | None = None
-        self._has_run = False
+        self._has_run = self._code_has_changed = False
         self._due: list[Callable[[], None]] = []
 
     def __getitem__(self, register: int) -> int:
@@ -93,6 +94,9 @@ class Cpu:
     def run(self, deadline: int) -> Pause:
         """Run from `pc` until the first block that starts at or after cycle `deadline`. Raises Trap or Misuse."""
         self.state.deadline = deadline
+        if self._code_has_changed:
+            self._code_has_changed = False
+            self.blocks.forget()
         if self.hook.retranslate and self._has_run:
             self.engine.ctl_flush_tb()
         self.hook.retranslate, self._has_run = False, True
@@ -190,6 +194,10 @@ class Cpu:
         self._failure = self._failure or failure
         self.pause_soon()  # a probe later in the same IT block would make Unicorn forget the stop
         self.engine.emu_stop()
+
+    def _on_code_change(self) -> None:
+        self._code_has_changed = True
+        self.pause_soon()
 
     def _on_exception(self, _engine: Uc, number: int, _data: None) -> None:
         self._exception = number

@@ -89,8 +89,6 @@ class Debugger:
                 self._cpu.bus.write(address, len(data), int.from_bytes(data, "little"))
         except (Trap, Misuse) as failure:
             raise EmulationError(f"cannot write {len(data)} bytes at {address:#010x}: {failure}") from None
-        if region and region.executable:
-            self._cpu.blocks.forget()
 
     def set_breakpoint(self, where: str | int, enabled: bool = True) -> None:
         """Set or clear a breakpoint at an address or at the start of a function."""

@@ -43,13 +43,13 @@ def list_call(routines: Routines, name: str | int, *arguments: int, max_cycles: 
     blocks.clear_counts()
     call = routines.call(name, *arguments, max_cycles=max_cycles)
     caller_wfi = routines.cpu.pc - 2
-    lines: dict[int, Line] = {}
+    lines: dict[Decoded, Line] = {}
 
     def line_of(instruction: Decoded) -> Line:
-        if instruction.address not in lines:
+        if instruction not in lines:
             stalls = Counter(routines.cpu.hook.stalls_at(instruction.address))
-            lines[instruction.address] = Line(instruction, routines.program.name_at(instruction.address), 0, stalls)
-        return lines[instruction.address]
+            lines[instruction] = Line(instruction, routines.program.name_at(instruction.address), 0, stalls)
+        return lines[instruction]
 
     for edge, code in blocks.executed():
         branch, pipeline = blocks.entry(edge)
@@ -65,6 +65,5 @@ def list_call(routines: Routines, name: str | int, *arguments: int, max_cycles: 
                 line.stalls[cause] += edge.count * cycles
             pipeline = blocks.model.step(pipeline, instruction.record, instruction.address)[1]
 
-    del lines[caller_wfi]
-    caller = lines.pop(caller_wfi - 4)
-    return Listing(call, [caller, *(lines[address] for address in sorted(lines))])
+    by_address = sorted(lines.values(), key=lambda line: (line.instruction.end != caller_wfi, line.instruction.address))
+    return Listing(call, [line for line in by_address if line.instruction.address != caller_wfi])

@@ -2,10 +2,14 @@
 
 import ctypes
 import mmap
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from sikem4.catalog.boards import Board
 from sikem4.emu.faults import Status, Trap
+
+PAGE = 1024
+"""Unicorn's, on this core."""
 
 
 @dataclass(eq=False)
@@ -49,6 +53,8 @@ class Memory:
         self.ram = self.rams[0]
         aliases = [self.ram.alias(bank.alias, bank.start, bank.size) for bank in board.rams if bank.alias]
         self.regions = [self.flash, *self.rams, *aliases, *extra]
+        self.on_code_change: Callable[[], None] = lambda: None
+        self._code: dict[int, list[tuple[memoryview, bytes]]] = {}  # what has run, as it is and was, by the host's page
 
     def find(self, address: int, size: int = 1) -> Region | None:
         """Return the region that holds all `size` bytes."""
@@ -59,6 +65,22 @@ class Memory:
 
     def write(self, address: int, data: bytes | memoryview) -> None:
         self._view(address, len(data))[:] = data
+        pages = self._code.keys() & self._host_pages(address, len(data)) if self._code and data else ()
+        if any(now != before for page in pages for now, before in self._code[page]):
+            self.on_code_change()
+
+    def watch_code(self, address: int, size: int) -> None:
+        """Have `write` report a change to these bytes, under any of their addresses."""
+        view = self._view(address, size)
+        for page in self._host_pages(address, size):
+            self._code.setdefault(page, []).append((view, bytes(view)))
+
+    def holds_code(self, address: int) -> bool:
+        """Whether anything is watched in the page of `address`."""
+        return self.pointer(address) // PAGE in self._code
+
+    def forget_code(self) -> None:
+        self._code.clear()
 
     def read_word(self, address: int) -> int:
         return int.from_bytes(self.read(address, 4), "little")
@@ -66,6 +88,10 @@ class Memory:
     def pointer(self, address: int) -> int:
         """Return the host's address of the byte at `address`."""
         return ctypes.addressof(ctypes.c_char.from_buffer(self._view(address, 1)))
+
+    def _host_pages(self, address: int, size: int) -> range:
+        start = self.pointer(address)
+        return range(start // PAGE, (start + size - 1) // PAGE + 1)
 
     def _view(self, address: int, size: int) -> memoryview:
         if region := self.find(address, size):

@@ -126,7 +126,7 @@ class Routines:
         """Free all allocations, empty the flash caches, and return to `snapshot` or else to the state at the start."""
         snapshot = snapshot or self._start
         for ram, contents in zip(self._rams, snapshot.ram, strict=True):
-            ram.data[:] = contents
+            self._memory.write(ram.start, contents)
         snapshot.restore_core()
         self.machine.chip.set_flash_access(self._wait_states | PRFTEN | ICEN | DCEN)
         self.release()

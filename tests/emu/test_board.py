@@ -173,6 +173,14 @@ def test_sram_can_take_the_place_of_flash_at_address_0(run):
     assert (words(result)[1:], result.fault, result.cycles_valid) == ([7, 9], None, True)
 
 
+@pytest.mark.parametrize("runs_at", [0x2000_0100, 0x100])
+def test_code_that_is_overwritten_after_it_ran_is_run_anew(run, runs_at):
+    remap = "REG(0xE000ED08) = 0x08000000; RCC_APB2ENR = 1 << 14; REG(0x40013800) = 3"
+    load = "REG(0x20000100) = 0x47702000 + i; REG(0x20000104) = i; BARRIER()"  # movs r0, #i; bx lr, and data beside it
+    result = run(f"{remap}; for (int i = 0; i < 3; i++) {{ {load}; send(((uint32_t (*)(void)){runs_at + 1})()); }}")
+    assert (words(result), result.fault) == ([0, 1, 2], None)
+
+
 def test_an_untimed_run_gives_the_same_output_but_no_cycles(run):
     timed, untimed = (run("FLASH_ACR = 0x705; BARRIER(); send(1)", timed=timed) for timed in (True, False))
     assert timed.serial == untimed.serial

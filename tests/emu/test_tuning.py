@@ -126,6 +126,22 @@ def test_steps_add_up_to_the_cycles_of_the_call(routines):
     assert (debugger.resume(), debugger["r0"]) == ("finished", 42)
 
 
+@pytest.mark.parametrize("repeats", [20, 300], ids=["cached", "longer than the cache"])
+def test_stops_change_no_count_with_wait_states(routine, repeats):
+    code = f"movs r1, #3; 1: .rept {repeats}; add.w r0, r0, #1; .endr; subs r1, #1; bne.w 1b"
+    debugger = Debugger.at_call(routine(code, clock_mhz=168), "f")
+    while debugger.step() == "halted":
+        pass
+    assert debugger.cycles - 1 == routine(code, clock_mhz=168).call("f").cycles  # less the caller's wfi
+
+
+def test_code_that_python_changes_is_run_anew(routines):
+    arguments = routines.symbol("table"), 2
+    assert routines.call("sum", *arguments).result == 42
+    routines.write(routines.symbol("loop") + 4, bytes.fromhex("d21a"))  # subs r2, r2, r3
+    assert routines.call("sum", *arguments).result == 2**32 - 42
+
+
 def test_a_breakpoint_stops_each_time_and_memory_and_registers_can_change(routines):
     table = routines.symbol("table")
     debugger = Debugger.at_call(routines, "sum", table, 2)
