@@ -93,7 +93,7 @@ def test_an_overlap_that_the_kernel_does_not_allow_is_caught(tmp_path):
 def test_the_command_shows_the_papers_figures_beside_ours(sikem4):
     done = sikem4("kernels", "sikep434/m4")
     assert done.returncode == 0
-    assert re.search(r"modelled cycles(?s:.*)\nfp_mul +\d{3}\n\(Seo et al., on hardware\) +1,011\n", done.stdout)
+    assert re.search(r"modelled cycles(?s:.*)\nfp_mul +\d{3}\nfp_mul \(Seo et al., on hardware\) +1,011\n", done.stdout)
     refused = sikem4("kernels", "sikep434/ref")
     assert refused.returncode == 1
     assert "no kernels" in refused.stderr

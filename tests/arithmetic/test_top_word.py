@@ -53,8 +53,9 @@ def test_the_proof_catches_a_wrong_estimate(monkeypatch, kernel, factor):
 
 def test_the_proof_catches_a_subtraction_that_claims_to_add():
     kernels = top_word_kernels.kernels(top_word.layout_for(FIELDS["lvl1"]))
+    subtracting = type("Subtracting", (top_word_kernels.TopWord,), {"fp2_add": top_word_kernels.TopWord.fp2_sub})
     with pytest.raises(UserError, match="not what the contract says"):
-        prove_kernel(replace(kernels["fp2_add"], build=kernels["fp2_sub"].build), Plan(), fpu=True)
+        prove_kernel(replace(kernels["fp2_add"], lowering=subtracting), Plan(), fpu=True)
 
 
 def exponent_of(function):

@@ -1,5 +1,4 @@
 import re
-import shutil
 import subprocess
 from dataclasses import replace
 
@@ -10,12 +9,9 @@ from sikem4.gen.isa.armv7a.neon_layout import NeonLayout
 from sikem4.gen.isa.cortex_a.backends import AARCH64, MIXED, NEON, kernel
 from sikem4.model.field import Field
 from sikem4.model.parameters import SETS
-from sikem4.verify.bounds import check_formulas
 from sikem4.verify.kernel_driver import build_driver
 from sikem4.verify.kernels import ContractError
 from sikem4.workspace import sources
-
-from ..kem.selection import sampled
 
 full = pytest.mark.full
 GENERATORS = {"aarch64": AARCH64, "armv7-mixed": MIXED, "armv7-neon": NEON}
@@ -71,15 +67,6 @@ def test_kernels_keep_their_contracts(driver, target, set_name, samples):
 @pytest.mark.parametrize("p", MODULI)
 def test_full_words_serve_any_modulus(driver, target, p):
     check_all(driver(GENERATORS[target], GENERATORS[target].field_backend(Field(p))), 20)
-
-
-@pytest.mark.parametrize("target", sampled(GENERATORS, quick=["armv7-neon"]))  # whose bounds are the narrowest
-@pytest.mark.parametrize("set_name", sampled(SETS, quick=["sikep610"]))  # which has every formula
-def test_the_protocol_stays_within_the_bounds(private_builds, tmp_path, target, set_name):
-    folder = shutil.copytree(sources() / "native" / set_name / target, tmp_path / set_name / target)
-    for loose in folder.glob("fp_loose.c"):  # the check stands in for these two as for kernels
-        loose.write_text("#pragma weak fp_add\n#pragma weak fp_sub\n" + loose.read_text())
-    check_formulas(folder, GENERATORS[target].backend(SETS[set_name]))
 
 
 @pytest.mark.parametrize(

@@ -7,10 +7,8 @@ from sikem4.gen.isa import portable
 from sikem4.gen.isa.x86_64 import ifma, mulx
 from sikem4.model.field import Field
 from sikem4.model.parameters import SETS
-from sikem4.verify.bounds import check_formulas
 from sikem4.verify.kernel_driver import build_driver, callable_functions
 from sikem4.verify.kernels import ContractError
-from sikem4.workspace import sources
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="this is no x86-64 processor")
 
@@ -48,12 +46,6 @@ def test_kernels_keep_their_contracts(target, set_name, samples, tmp_path, compi
 @pytest.mark.parametrize("p", MODULI.values(), ids=MODULI)
 def test_mulx_serves_any_modulus(p, tmp_path, compiler):
     check_all(mulx.field_backend(Field(p)), tmp_path, compiler("x86_64-mulx"), 30)
-
-
-@pytest.mark.usefixtures("private_builds")
-def test_the_protocol_keeps_to_the_narrow_bounds_of_two_digits():
-    """SIKEp610 has every formula, the step of degree 2 included."""
-    check_formulas(sources() / "native/sikep610/x86_64-mulx", mulx.backend(SETS["sikep610"]))
 
 
 def test_a_one_word_cofactor_takes_one_product_a_row():

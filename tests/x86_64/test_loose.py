@@ -13,6 +13,8 @@ from sikem4.model.parameters import SETS
 from sikem4.verify.kernel_driver import write_files
 from sikem4.verify.loose_trial import digits_of, keeps_its_limbs, spelled
 
+from ..kem.selection import sampled
+
 BACKENDS = {"x86_64-ifma": ifma.backend, "portable64": portable.backend}
 
 
@@ -41,10 +43,7 @@ class Library:
         return self.layout.unscale(digits[0] + digits[1] * self.layout.digits[1].weight) % self.layout.p
 
 
-FIELDS = [
-    pytest.param(pair, marks=[pytest.mark.full] * (pair[1] not in ("sikep434", "sikep610")))
-    for pair in product(BACKENDS, SETS)
-]
+FIELDS = sampled(list(product(BACKENDS, SETS)), quick=list(product(BACKENDS, ["sikep434", "sikep610"])))
 
 
 @pytest.fixture(scope="module", params=FIELDS, ids=" ".join)

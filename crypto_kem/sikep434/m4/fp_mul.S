@@ -638,7 +638,6 @@ fp_mul:
 
 // fp_sqr(r, a): r = a^2/R mod p.
 // Needs a < 16p. Gives r < 2p. r may be a.
-// One operand is doubled, so only the words on and above the diagonal meet.
 // Product: operand caching, up to 5 words a row.
 // Reduction: row-wise, up to 5 words a row.
 // Frame, in words from sp, in the order of use:

@@ -10,7 +10,7 @@
 
 // fp2_sqr(r, a): r = a^2/R in GF(p^2).
 // Needs a < 6p. Gives r < 2p. r may be a.
-// re = (a.re + a.im)(a.re - a.im), im = a.re (2 a.im).
+// re = (a.re + a.im)(a.re - a.im), im = 2 a.re a.im.
 // Product: operand scanning, up to 5 words a row.
 // Reduction: row-wise, up to 5 words a row.
 // Frame, in words from sp, in the order of use:

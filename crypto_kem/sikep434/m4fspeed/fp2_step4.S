@@ -10,128 +10,129 @@
 
 // fp2_step4(r, a, c): r = ((s + t)^2 : (s - t)^2), for s = (a.x^2 + a.z^2) c[0] + (a.x - a.z)^2 c[1] and t = (a.x^2 - a.z^2) c[2].
 // Needs a < 2p, c prepared. Gives r < 2p. r may be a.
+// One kernel spares the calls between the steps, and a sum takes a product's words from the registers.
 // Product: operand scanning, up to 5 words a row.
 // Reduction: row-wise, up to 5 words a row.
 // Frame, in words from sp, in the order of use:
-//   (x-z).re0        0-6
-//   (x-z).im0        7-13
-//   (x-z).re1        14-20
-//   (x-z).im1        21, 25
-//   diff.high        26-32
-//   2im.high         33-39
-//   sum1             40-46
-//   diff.for1        47-53
-//   diff.for0        54-60
-//   sum0             61-67
-//   2im.for1         7-13
-//   2im.for0         68-74
-//   (x-z).re.mix     21
-//   (x-z)^2.im.both  75-88
-//   q.(x-z)^2.im1    14-16, 18-19
-//   (x-z)^2.im1      0-1, 86-99
-//   q.(x-z)^2.im0    0-2, 5
-//   (x-z)^2.im0      0, 3-4, 100-113
-//   sum.mix          0
-//   (x-z)^2.re.both  1-14
-//   q.(x-z)^2.re1    15-17, 19-20
-//   (x-z)^2.re1      0-1, 15-28
-//   q.(x-z)^2.re0    0-2, 5
-//   (x-z)^2.re0      0, 3-4, 107-120
-//   a.x.re.mix       0
-//   x^2.im.both      114-127
-//   q.x^2.im1        0-2, 4-5
-//   x^2.im1          0-14
-//   q.x^2.im0        33-35, 38
-//   x^2.im0          0-2, 114-127
-//   x^2.re.both      68-81
-//   q.x^2.re1        7-9, 11-12
-//   x^2.re1          0, 9, 22-32, 75, 79-80
-//   q.x^2.re0        33-35, 38
-//   x^2.re0          0, 7-8, 76-78, 121-131
-//   a.z.re.mix       0
-//   z^2.im.both      0, 33-38, 81-85, 93-94
-//   q.z^2.im1        7-9, 11-12
-//   z^2.im1          0, 7, 9-13, 125-131
-//   q.z^2.im0        68-70, 73-74
-//   z^2.im0          0, 7-8, 33-39
-//   v.im0            33-39
-//   u.im0            93-99
-//   v.im1            7-13
-//   u.im1            68-74
-//   z^2.re.both      0-3, 114-120, 125-127
-//   q.z^2.re1        26-28, 30-31
-//   z^2.re1          0-1, 3-4, 40, 43-53
-//   q.z^2.re0        61-63, 66-67
-//   z^2.re0          0-2, 4-5, 54-60
-//   v.re0            26-32
-//   u.re0            41-47
-//   v.re1            0-6
-//   u.re1            48-54
-//   u.sum0           14, 55-61
-//   u.sum1           75-81
-//   u.sum.mix        22
-//   s.shared.both    84-85, 114-127
-//   (x-z)^2.sum0     14, 24, 62-67
-//   (x-z)^2.sum1     22-25, 40, 82-83
-//   (x-z)^2.sum.mix  25
-//   s.shared0        14, 55-67, 84-85, 128-131
-//   s.shared1        14, 40, 75-79, 114-127
-//   u.im.mix         14
-//   s.re.both        14, 22-25, 75-83, 85
-//   (x-z)^2.im.mix   22
-//   s.re1            22, 24-25, 40, 62-75, 89-90, 128-131
-//   q.s.re1          86-93
-//   s.re0            14, 22-25, 88-101
-//   q.s.re0          76-78, 81-82
-//   u.re.mix         69
-//   s.im.both        69, 76-80, 82-83, 85-88, 102-104
-//   (x-z)^2.re.mix   102
-//   s.im1            15, 18-19, 48-53, 111-124
-//   q.s.im1          16-18, 20-21
-//   s.im0            15-17, 41-54
-//   q.s.im0          55-57, 60-61
-//   v.re.mix         14
-//   t.re.both        48-61
-//   q.t.re1          0-2, 4-5
-//   t.re1            0, 3, 6, 14-24
-//   q.t.re0          25-27, 30-32
-//   t.re0            0-2, 48-49, 52-58
-//   (s-t).re0        75-81
-//   (s+t).re0        82-88
-//   (s-t).re1        14-20
-//   (s+t).re1        0-6
-//   v.im.mix         21
-//   t.im.both        48-61
-//   q.t.im1          7-9, 11-12
-//   t.im1            7, 10, 13, 21-31
-//   q.t.im0          32-34, 37-39
-//   t.im0            7-9, 48-49, 52-58
-//   (s-t).im0        89-95
-//   (s+t).im0        67-73
-//   (s-t).im1        96-102
-//   (s+t).im1        7-9, 13
-//   (s+t).re.mix     21
-//   x.im.both        103-116
-//   q.x.im1          0-2, 4-5
-//   x.im1            3-13
-//   q.x.im0          103-105, 108-110
-//   x.im0            0-2, 106-107, 110-116
-//   x.re.both        21-34
-//   q.x.re1          0-2, 4-5
-//   x.re1            3-13
-//   q.x.re0          21-23, 26-28
-//   x.re0            0-2, 24-25, 28-34
-//   (s-t).re.mix     0
-//   z.im.both        82-95
-//   q.z.im1          0-2, 4-5
-//   z.im1            3-13
-//   q.z.im0          14-16, 19-21
-//   z.im0            0-2, 75-76, 79-85
-//   z.re.both        1-14
-//   q.z.re1          15-17, 19-20
-//   z.re1            1-2, 14, 18-28
-//   q.z.re0          0-2, 5-7
-//   z.re0            0, 3-4, 7-13
+//   (x-z).re0          0-6
+//   (x-z).im0          7-13
+//   (x-z).re1          14-20
+//   (x-z).im1          21, 25
+//   diff.high          26-32
+//   2im.high           33-39
+//   sum1               40-46
+//   diff.for1          47-53
+//   diff.for0          54-60
+//   sum0               61-67
+//   2im.for1           7-13
+//   2im.for0           68-74
+//   (x-z).re.mix       21
+//   (x-z)^2.im.both    75-88
+//   q.(x-z)^2.im1      14-16, 18-19
+//   (x-z)^2.im1        0-1, 86-99
+//   q.(x-z)^2.im0      0-2, 5
+//   (x-z)^2.im0        0, 3-4, 100-113
+//   sum.mix            0
+//   (x-z)^2.re.both    1-14
+//   q.(x-z)^2.re1      15-17, 19-20
+//   (x-z)^2.re1        0-1, 15-28
+//   q.(x-z)^2.re0      0-2, 5
+//   (x-z)^2.re0        0, 3-4, 107-120
+//   a.x.re.mix         0
+//   x^2.im.both        114-127
+//   q.x^2.im1          0-2, 4-5
+//   x^2.im1            0-14
+//   q.x^2.im0          33-35, 38
+//   x^2.im0            0-2, 114-127
+//   x^2.re.both        68-81
+//   q.x^2.re1          7-9, 11-12
+//   x^2.re1            0, 9, 22-32, 75, 79-80
+//   q.x^2.re0          33-35, 38
+//   x^2.re0            0, 7-8, 76-78, 121-131
+//   a.z.re.mix         0
+//   z^2.im.both        0, 33-38, 81-85, 93-94
+//   q.z^2.im1          7-9, 11-12
+//   z^2.im1            0, 7, 9-13, 125-131
+//   q.z^2.im0          68-70, 73-74
+//   z^2.im0            0, 7-8, 33-39
+//   v.im0              33-39
+//   u.im0              93-99
+//   v.im1              7-13
+//   u.im1              68-74
+//   z^2.re.both        0-3, 114-120, 125-127
+//   q.z^2.re1          26-28, 30-31
+//   z^2.re1            0-1, 3-4, 40, 43-53
+//   q.z^2.re0          61-63, 66-67
+//   z^2.re0            0-2, 4-5, 54-60
+//   v.re0              26-32
+//   u.re0              41-47
+//   v.re1              0-6
+//   u.re1              48-54
+//   u.mixed0           14, 55-61
+//   u.mixed1           75-81
+//   u.mixed.mix        22
+//   s.shared.both      84-85, 114-127
+//   (x-z)^2.mixed0     14, 24, 62-67
+//   (x-z)^2.mixed1     22-25, 40, 82-83
+//   (x-z)^2.mixed.mix  25
+//   s.shared0          14, 55-67, 84-85, 128-131
+//   s.shared1          14, 40, 75-79, 114-127
+//   u.im.mix           14
+//   s.re.both          14, 22-25, 75-83, 85
+//   (x-z)^2.im.mix     22
+//   s.re1              22, 24-25, 40, 62-75, 89-90, 128-131
+//   q.s.re1            86-93
+//   s.re0              14, 22-25, 88-101
+//   q.s.re0            76-78, 81-82
+//   u.re.mix           69
+//   s.im.both          69, 76-80, 82-83, 85-88, 102-104
+//   (x-z)^2.re.mix     102
+//   s.im1              15, 18-19, 48-53, 111-124
+//   q.s.im1            16-18, 20-21
+//   s.im0              15-17, 41-54
+//   q.s.im0            55-57, 60-61
+//   v.re.mix           14
+//   t.re.both          48-61
+//   q.t.re1            0-2, 4-5
+//   t.re1              0, 3, 6, 14-24
+//   q.t.re0            25-27, 30-32
+//   t.re0              0-2, 48-49, 52-58
+//   (s-t).re0          75-81
+//   (s+t).re0          82-88
+//   (s-t).re1          14-20
+//   (s+t).re1          0-6
+//   v.im.mix           21
+//   t.im.both          48-61
+//   q.t.im1            7-9, 11-12
+//   t.im1              7, 10, 13, 21-31
+//   q.t.im0            32-34, 37-39
+//   t.im0              7-9, 48-49, 52-58
+//   (s-t).im0          89-95
+//   (s+t).im0          67-73
+//   (s-t).im1          96-102
+//   (s+t).im1          7-9, 13
+//   (s+t).re.mix       21
+//   x.im.both          103-116
+//   q.x.im1            0-2, 4-5
+//   x.im1              3-13
+//   q.x.im0            103-105, 108-110
+//   x.im0              0-2, 106-107, 110-116
+//   x.re.both          21-34
+//   q.x.re1            0-2, 4-5
+//   x.re1              3-13
+//   q.x.re0            21-23, 26-28
+//   x.re0              0-2, 24-25, 28-34
+//   (s-t).re.mix       0
+//   z.im.both          82-95
+//   q.z.im1            0-2, 4-5
+//   z.im1              3-13
+//   q.z.im0            14-16, 19-21
+//   z.im0              0-2, 75-76, 79-85
+//   z.re.both          1-14
+//   q.z.re1            15-17, 19-20
+//   z.re1              1-2, 14, 18-28
+//   q.z.re0            0-2, 5-7
+//   z.re0              0, 3-4, 7-13
 // FPU registers, in the order of use:
 //   cg  s0-s3
 //   g   s4-s7
@@ -148,7 +149,7 @@ fp2_step4_inner:
     push.w  {r7, lr}
     subw    sp, sp, #528
 
-    // (x-z).re0, plus a zero
+    // (x-z).re0 = a.x.re0 - a.z.re0 + kp
     vmov    s8, r0                      // &r
     vmov    s9, r2                      // &c
     ldr     r0, [r1, #4*0]              // a.x.re0[0]
@@ -197,7 +198,7 @@ fp2_step4_inner:
     ldr.w   r7, [r1, #4*42]             // a.z.im0[0]
     str     r6, [sp, #4*6]              // (x-z).re0[6]
 
-    // (x-z).im0, plus a zero
+    // (x-z).im0 = a.x.im0 - a.z.im0 + kp
     subs    r2, r2, r7                  // (x-z).im0[0]
     movs    r6, #0
     umaal   r2, r6, r3, r12             // (x-z).im0[0] += 2 * 0xffffffff
@@ -237,7 +238,7 @@ fp2_step4_inner:
     ldr.w   r5, [r1, #4*36]             // a.z.re1[1]
     str     r0, [sp, #4*13]             // (x-z).im0[6]
 
-    // (x-z).re1, plus a zero
+    // (x-z).re1 = a.x.re1 - a.z.re1 + kp
     subs    r2, r2, r4                  // (x-z).re1[0]
     mov.w   r0, #0
     umaal   r2, r0, r3, r12             // (x-z).re1[0] += 2 * 0xffffffff
@@ -276,7 +277,7 @@ fp2_step4_inner:
     vmov    r6, s7                      // g[6]
     umaal   r7, r0, r3, r6              // (x-z).re1[6] += 2 * g[6]
 
-    // (x-z).im1, plus a zero
+    // (x-z).im1 = a.x.im1 - a.z.im1 + kp
     subs.w  r9, r9, r10                 // (x-z).im1[0]
     ldr.w   r0, [r1, #4*22]             // a.x.im1[1]
     ldr.w   r8, [r1, #4*50]             // a.z.im1[1]
@@ -4107,168 +4108,168 @@ fp2_step4_inner:
     ldr     r3, [sp, #4*93]             // u.im0[0]
     str     r5, [sp, #4*54]             // u.re1[6]
 
-    // s.shared.both[0..11] += u.sum.mix[0..4] * c0.re.high[0..6]
+    // s.shared.both[0..11] += u.mixed.mix[0..4] * c0.re.high[0..6]
     mov.w   r12, #0
-    umaal   r0, r12, r8, r3             // u.sum0[0] += u.im0[0]
+    umaal   r0, r12, r8, r3             // u.mixed0[0] += u.im0[0]
     ldr     r3, [sp, #4*48]             // u.re1[0]
     ldr     r4, [sp, #4*68]             // u.im1[0]
-    str     r0, [sp, #4*55]             // u.sum0[0]
-    adds    r3, r3, r4                  // u.sum1[0]
+    str     r0, [sp, #4*55]             // u.mixed0[0]
+    adds    r3, r3, r4                  // u.mixed1[0]
     movs    r4, #0
     mov.w   lr, #3
-    umaal   r0, r4, lr, r3              // u.sum.mix[0] += 3 * u.sum1[0]
+    umaal   r0, r4, lr, r3              // u.mixed.mix[0] += 3 * u.mixed1[0]
     ldr     r5, [sp, #4*42]             // u.re0[1]
     ldr     r7, [sp, #4*94]             // u.im0[1]
-    str     r3, [sp, #4*75]             // u.sum1[0]
-    umaal   r5, r12, r8, r7             // u.sum0[1] += u.im0[1]
+    str     r3, [sp, #4*75]             // u.mixed1[0]
+    umaal   r5, r12, r8, r7             // u.mixed0[1] += u.im0[1]
     ldr     r3, [sp, #4*49]             // u.re1[1]
     ldr     r7, [sp, #4*69]             // u.im1[1]
-    str     r5, [sp, #4*56]             // u.sum0[1]
-    adcs    r3, r3, r7                  // u.sum1[1]
-    umaal   r5, r4, lr, r3              // u.sum.mix[1] += 3 * u.sum1[1]
+    str     r5, [sp, #4*56]             // u.mixed0[1]
+    adcs    r3, r3, r7                  // u.mixed1[1]
+    umaal   r5, r4, lr, r3              // u.mixed.mix[1] += 3 * u.mixed1[1]
     ldr     r7, [sp, #4*43]             // u.re0[2]
     ldr.w   r9, [sp, #4*95]             // u.im0[2]
-    str     r3, [sp, #4*76]             // u.sum1[1]
-    umaal   r7, r12, r8, r9             // u.sum0[2] += u.im0[2]
+    str     r3, [sp, #4*76]             // u.mixed1[1]
+    umaal   r7, r12, r8, r9             // u.mixed0[2] += u.im0[2]
     ldr     r3, [sp, #4*70]             // u.im1[2]
-    str     r7, [sp, #4*57]             // u.sum0[2]
-    adcs.w  r3, r1, r3                  // u.sum1[2]
+    str     r7, [sp, #4*57]             // u.mixed0[2]
+    adcs.w  r3, r1, r3                  // u.mixed1[2]
     str     r1, [sp, #4*50]             // u.re1[2]
-    umaal   r7, r4, lr, r3              // u.sum.mix[2] += 3 * u.sum1[2]
+    umaal   r7, r4, lr, r3              // u.mixed.mix[2] += 3 * u.mixed1[2]
     ldr     r1, [sp, #4*44]             // u.re0[3]
     ldr.w   r9, [sp, #4*96]             // u.im0[3]
-    str     r3, [sp, #4*77]             // u.sum1[2]
-    umaal   r1, r12, r8, r9             // u.sum0[3] += u.im0[3]
+    str     r3, [sp, #4*77]             // u.mixed1[2]
+    umaal   r1, r12, r8, r9             // u.mixed0[3] += u.im0[3]
     ldr     r3, [sp, #4*71]             // u.im1[3]
-    str     r1, [sp, #4*58]             // u.sum0[3]
-    adcs.w  r3, r2, r3                  // u.sum1[3]
+    str     r1, [sp, #4*58]             // u.mixed0[3]
+    adcs.w  r3, r2, r3                  // u.mixed1[3]
     str     r2, [sp, #4*51]             // u.re1[3]
-    umaal   r1, r4, lr, r3              // u.sum.mix[3] += 3 * u.sum1[3]
+    umaal   r1, r4, lr, r3              // u.mixed.mix[3] += 3 * u.mixed1[3]
     ldr     r2, [sp, #4*45]             // u.re0[4]
     ldr.w   r9, [sp, #4*97]             // u.im0[4]
-    str     r3, [sp, #4*78]             // u.sum1[3]
-    umaal   r2, r12, r8, r9             // u.sum0[4] += u.im0[4]
+    str     r3, [sp, #4*78]             // u.mixed1[3]
+    umaal   r2, r12, r8, r9             // u.mixed0[4] += u.im0[4]
     ldr     r3, [sp, #4*72]             // u.im1[4]
-    str     r2, [sp, #4*59]             // u.sum0[4]
-    str.w   r12, [sp, #4*14]            // u.sum0[4]
-    adcs.w  r3, r6, r3                  // u.sum1[4]
-    umaal   r2, r4, lr, r3              // u.sum.mix[4] += 3 * u.sum1[4]
+    str     r2, [sp, #4*59]             // u.mixed0[4]
+    str.w   r12, [sp, #4*14]            // u.mixed0[4]
+    adcs.w  r3, r6, r3                  // u.mixed1[4]
+    umaal   r2, r4, lr, r3              // u.mixed.mix[4] += 3 * u.mixed1[4]
     str     r6, [sp, #4*52]             // u.re1[4]
-    str     r3, [sp, #4*79]             // u.sum1[4]
+    str     r3, [sp, #4*79]             // u.mixed1[4]
     vmov    r3, s9                      // &c
     ldr.w   r12, [r3, #4*0]             // c0.re.high[0]
-    str     r4, [sp, #4*22]             // u.sum.mix[4]
-    umull   r4, lr, r0, r12             // s.shared.both[0] = u.sum.mix[0] * c0.re.high[0]
+    str     r4, [sp, #4*22]             // u.mixed.mix[4]
+    umull   r4, lr, r0, r12             // s.shared.both[0] = u.mixed.mix[0] * c0.re.high[0]
     str     r4, [sp, #4*114]            // s.shared.both[0]
-    umull   r4, r6, r5, r12             // s.shared.both[1] = u.sum.mix[1] * c0.re.high[0]
-    umull   r8, r9, r7, r12             // s.shared.both[2] = u.sum.mix[2] * c0.re.high[0]
+    umull   r4, r6, r5, r12             // s.shared.both[1] = u.mixed.mix[1] * c0.re.high[0]
+    umull   r8, r9, r7, r12             // s.shared.both[2] = u.mixed.mix[2] * c0.re.high[0]
     str.w   r9, [sp, #4*117]            // s.shared.both[3]
-    umull   r9, r10, r1, r12            // s.shared.both[3] = u.sum.mix[3] * c0.re.high[0]
+    umull   r9, r10, r1, r12            // s.shared.both[3] = u.mixed.mix[3] * c0.re.high[0]
     ldr.w   r11, [r3, #4*1]             // c0.re.high[1]
     str.w   r10, [sp, #4*118]           // s.shared.both[4]
-    umull   r12, r10, r2, r12           // s.shared.both[4] = u.sum.mix[4] * c0.re.high[0]
-    umaal   r4, lr, r0, r11             // s.shared.both[1] += u.sum.mix[0] * c0.re.high[1]
-    umaal   lr, r8, r5, r11             // s.shared.both[2] += u.sum.mix[1] * c0.re.high[1]
-    umaal   r8, r9, r7, r11             // s.shared.both[3] += u.sum.mix[2] * c0.re.high[1]
-    umaal   r9, r12, r1, r11            // s.shared.both[4] += u.sum.mix[3] * c0.re.high[1]
-    umaal   r12, r10, r2, r11           // s.shared.both[5] += u.sum.mix[4] * c0.re.high[1]
+    umull   r12, r10, r2, r12           // s.shared.both[4] = u.mixed.mix[4] * c0.re.high[0]
+    umaal   r4, lr, r0, r11             // s.shared.both[1] += u.mixed.mix[0] * c0.re.high[1]
+    umaal   lr, r8, r5, r11             // s.shared.both[2] += u.mixed.mix[1] * c0.re.high[1]
+    umaal   r8, r9, r7, r11             // s.shared.both[3] += u.mixed.mix[2] * c0.re.high[1]
+    umaal   r9, r12, r1, r11            // s.shared.both[4] += u.mixed.mix[3] * c0.re.high[1]
+    umaal   r12, r10, r2, r11           // s.shared.both[5] += u.mixed.mix[4] * c0.re.high[1]
     ldr.w   r11, [r3, #4*2]             // c0.re.high[2]
     str.w   r4, [sp, #4*115]            // s.shared.both[1]
-    umaal   lr, r6, r0, r11             // s.shared.both[2] += u.sum.mix[0] * c0.re.high[2]
-    umaal   r6, r8, r5, r11             // s.shared.both[3] += u.sum.mix[1] * c0.re.high[2]
-    umaal   r8, r9, r7, r11             // s.shared.both[4] += u.sum.mix[2] * c0.re.high[2]
-    umaal   r9, r12, r1, r11            // s.shared.both[5] += u.sum.mix[3] * c0.re.high[2]
-    umaal   r12, r10, r2, r11           // s.shared.both[6] += u.sum.mix[4] * c0.re.high[2]
+    umaal   lr, r6, r0, r11             // s.shared.both[2] += u.mixed.mix[0] * c0.re.high[2]
+    umaal   r6, r8, r5, r11             // s.shared.both[3] += u.mixed.mix[1] * c0.re.high[2]
+    umaal   r8, r9, r7, r11             // s.shared.both[4] += u.mixed.mix[2] * c0.re.high[2]
+    umaal   r9, r12, r1, r11            // s.shared.both[5] += u.mixed.mix[3] * c0.re.high[2]
+    umaal   r12, r10, r2, r11           // s.shared.both[6] += u.mixed.mix[4] * c0.re.high[2]
     ldr.w   r4, [r3, #4*3]              // c0.re.high[3]
     ldr.w   r11, [sp, #4*117]           // s.shared.both[3]
     str.w   lr, [sp, #4*116]            // s.shared.both[2]
-    umaal   r6, r11, r0, r4             // s.shared.both[3] += u.sum.mix[0] * c0.re.high[3]
-    umaal   r11, r8, r5, r4             // s.shared.both[4] += u.sum.mix[1] * c0.re.high[3]
-    umaal   r8, r9, r7, r4              // s.shared.both[5] += u.sum.mix[2] * c0.re.high[3]
-    umaal   r9, r12, r1, r4             // s.shared.both[6] += u.sum.mix[3] * c0.re.high[3]
-    umaal   r12, r10, r2, r4            // s.shared.both[7] += u.sum.mix[4] * c0.re.high[3]
+    umaal   r6, r11, r0, r4             // s.shared.both[3] += u.mixed.mix[0] * c0.re.high[3]
+    umaal   r11, r8, r5, r4             // s.shared.both[4] += u.mixed.mix[1] * c0.re.high[3]
+    umaal   r8, r9, r7, r4              // s.shared.both[5] += u.mixed.mix[2] * c0.re.high[3]
+    umaal   r9, r12, r1, r4             // s.shared.both[6] += u.mixed.mix[3] * c0.re.high[3]
+    umaal   r12, r10, r2, r4            // s.shared.both[7] += u.mixed.mix[4] * c0.re.high[3]
     ldr     r4, [r3, #4*4]              // c0.re.high[4]
     ldr.w   lr, [sp, #4*118]            // s.shared.both[4]
     str     r6, [sp, #4*117]            // s.shared.both[3]
-    umaal   r11, lr, r0, r4             // s.shared.both[4] += u.sum.mix[0] * c0.re.high[4]
-    umaal   lr, r8, r5, r4              // s.shared.both[5] += u.sum.mix[1] * c0.re.high[4]
-    umaal   r8, r9, r7, r4              // s.shared.both[6] += u.sum.mix[2] * c0.re.high[4]
-    umaal   r9, r12, r1, r4             // s.shared.both[7] += u.sum.mix[3] * c0.re.high[4]
-    umaal   r12, r10, r2, r4            // s.shared.both[8] += u.sum.mix[4] * c0.re.high[4]
+    umaal   r11, lr, r0, r4             // s.shared.both[4] += u.mixed.mix[0] * c0.re.high[4]
+    umaal   lr, r8, r5, r4              // s.shared.both[5] += u.mixed.mix[1] * c0.re.high[4]
+    umaal   r8, r9, r7, r4              // s.shared.both[6] += u.mixed.mix[2] * c0.re.high[4]
+    umaal   r9, r12, r1, r4             // s.shared.both[7] += u.mixed.mix[3] * c0.re.high[4]
+    umaal   r12, r10, r2, r4            // s.shared.both[8] += u.mixed.mix[4] * c0.re.high[4]
     ldr     r4, [r3, #4*5]              // c0.re.high[5]
     str.w   r11, [sp, #4*118]           // s.shared.both[4]
     movs    r6, #0
-    umaal   lr, r6, r0, r4              // s.shared.both[5] += u.sum.mix[0] * c0.re.high[5]
+    umaal   lr, r6, r0, r4              // s.shared.both[5] += u.mixed.mix[0] * c0.re.high[5]
     ldr.w   r3, [r3, #4*6]              // c0.re.high[6]
     str.w   lr, [sp, #4*119]            // s.shared.both[5]
-    umaal   r6, r8, r5, r4              // s.shared.both[6] += u.sum.mix[1] * c0.re.high[5]
-    umaal   r8, r9, r7, r4              // s.shared.both[7] += u.sum.mix[2] * c0.re.high[5]
-    umaal   r9, r12, r1, r4             // s.shared.both[8] += u.sum.mix[3] * c0.re.high[5]
-    umaal   r12, r10, r2, r4            // s.shared.both[9] += u.sum.mix[4] * c0.re.high[5]
+    umaal   r6, r8, r5, r4              // s.shared.both[6] += u.mixed.mix[1] * c0.re.high[5]
+    umaal   r8, r9, r7, r4              // s.shared.both[7] += u.mixed.mix[2] * c0.re.high[5]
+    umaal   r9, r12, r1, r4             // s.shared.both[8] += u.mixed.mix[3] * c0.re.high[5]
+    umaal   r12, r10, r2, r4            // s.shared.both[9] += u.mixed.mix[4] * c0.re.high[5]
     mov.w   r4, #0
     umull   lr, r11, r4, r4             // two more zeros
-    umaal   r6, r4, r0, r3              // s.shared.both[6] += u.sum.mix[0] * c0.re.high[6]
-    umaal   r4, r8, r5, r3              // s.shared.both[7] += u.sum.mix[1] * c0.re.high[6]
-    umaal   r8, r9, r7, r3              // s.shared.both[8] += u.sum.mix[2] * c0.re.high[6]
-    umaal   r9, r12, r1, r3             // s.shared.both[9] += u.sum.mix[3] * c0.re.high[6]
-    umaal   r12, r10, r2, r3            // s.shared.both[10] += u.sum.mix[4] * c0.re.high[6]
+    umaal   r6, r4, r0, r3              // s.shared.both[6] += u.mixed.mix[0] * c0.re.high[6]
+    umaal   r4, r8, r5, r3              // s.shared.both[7] += u.mixed.mix[1] * c0.re.high[6]
+    umaal   r8, r9, r7, r3              // s.shared.both[8] += u.mixed.mix[2] * c0.re.high[6]
+    umaal   r9, r12, r1, r3             // s.shared.both[9] += u.mixed.mix[3] * c0.re.high[6]
+    umaal   r12, r10, r2, r3            // s.shared.both[10] += u.mixed.mix[4] * c0.re.high[6]
     str.w   r10, [sp, #4*125]           // s.shared.both[11]
     movs    r0, #1
     ldr     r1, [sp, #4*46]             // u.re0[5]
-    ldr     r2, [sp, #4*14]             // u.sum0[4]
+    ldr     r2, [sp, #4*14]             // u.mixed0[4]
     ldr     r3, [sp, #4*98]             // u.im0[5]
     str.w   r12, [sp, #4*124]           // s.shared.both[10]
 
-    // s.shared.both[5..13] += u.sum.mix[5..6] * c0.re.high[0..6]
-    umaal   r1, r2, r0, r3              // u.sum0[5] += u.im0[5]
+    // s.shared.both[5..13] += u.mixed.mix[5..6] * c0.re.high[0..6]
+    umaal   r1, r2, r0, r3              // u.mixed0[5] += u.im0[5]
     ldr     r3, [sp, #4*53]             // u.re1[5]
     ldr.w   r12, [sp, #4*73]            // u.im1[5]
-    str     r1, [sp, #4*60]             // u.sum0[5]
-    adcs.w  r3, r3, r12                 // u.sum1[5]
-    ldr.w   r12, [sp, #4*22]            // u.sum.mix[4]
+    str     r1, [sp, #4*60]             // u.mixed0[5]
+    adcs.w  r3, r3, r12                 // u.mixed1[5]
+    ldr.w   r12, [sp, #4*22]            // u.mixed.mix[4]
     ldr     r5, [sp, #4*47]             // u.re0[6]
     ldr     r7, [sp, #4*99]             // u.im0[6]
-    str.w   r3, [sp, #4*80]             // u.sum1[5]
+    str.w   r3, [sp, #4*80]             // u.mixed1[5]
     mov.w   r10, #3
-    umaal   r1, r12, r10, r3            // u.sum.mix[5] += 3 * u.sum1[5]
-    umaal   r5, r2, r0, r7              // u.sum0[6] += u.im0[6]
+    umaal   r1, r12, r10, r3            // u.mixed.mix[5] += 3 * u.mixed1[5]
+    umaal   r5, r2, r0, r7              // u.mixed0[6] += u.im0[6]
     ldr     r0, [sp, #4*54]             // u.re1[6]
     ldr     r2, [sp, #4*74]             // u.im1[6]
-    str.w   r5, [sp, #4*61]             // u.sum0[6]
-    adc     r0, r0, r2                  // u.sum1[6]
-    umaal   r5, r12, r10, r0            // u.sum.mix[6] += 3 * u.sum1[6]
+    str.w   r5, [sp, #4*61]             // u.mixed0[6]
+    adc     r0, r0, r2                  // u.mixed1[6]
+    umaal   r5, r12, r10, r0            // u.mixed.mix[6] += 3 * u.mixed1[6]
     vmov    r2, s9                      // &c
     ldr     r3, [r2, #4*0]              // c0.re.high[0]
     ldr.w   r12, [sp, #4*119]           // s.shared.both[5]
-    str     r0, [sp, #4*81]             // u.sum1[6]
-    umaal   r12, lr, r1, r3             // s.shared.both[5] += u.sum.mix[5] * c0.re.high[0]
-    umaal   lr, r11, r5, r3             // s.shared.both[6] += u.sum.mix[6] * c0.re.high[0]
+    str     r0, [sp, #4*81]             // u.mixed1[6]
+    umaal   r12, lr, r1, r3             // s.shared.both[5] += u.mixed.mix[5] * c0.re.high[0]
+    umaal   lr, r11, r5, r3             // s.shared.both[6] += u.mixed.mix[6] * c0.re.high[0]
     ldr.w   r0, [r2, #4*1]              // c0.re.high[1]
     str.w   r12, [sp, #4*119]           // s.shared.both[5]
-    umaal   lr, r6, r1, r0              // s.shared.both[6] += u.sum.mix[5] * c0.re.high[1]
-    umaal   r6, r11, r5, r0             // s.shared.both[7] += u.sum.mix[6] * c0.re.high[1]
+    umaal   lr, r6, r1, r0              // s.shared.both[6] += u.mixed.mix[5] * c0.re.high[1]
+    umaal   r6, r11, r5, r0             // s.shared.both[7] += u.mixed.mix[6] * c0.re.high[1]
     ldr.w   r0, [r2, #4*2]              // c0.re.high[2]
     str.w   lr, [sp, #4*120]            // s.shared.both[6]
-    umaal   r6, r4, r1, r0              // s.shared.both[7] += u.sum.mix[5] * c0.re.high[2]
-    umaal   r4, r11, r5, r0             // s.shared.both[8] += u.sum.mix[6] * c0.re.high[2]
+    umaal   r6, r4, r1, r0              // s.shared.both[7] += u.mixed.mix[5] * c0.re.high[2]
+    umaal   r4, r11, r5, r0             // s.shared.both[8] += u.mixed.mix[6] * c0.re.high[2]
     ldr     r0, [r2, #4*3]              // c0.re.high[3]
     str     r6, [sp, #4*121]            // s.shared.both[7]
-    umaal   r4, r8, r1, r0              // s.shared.both[8] += u.sum.mix[5] * c0.re.high[3]
-    umaal   r8, r11, r5, r0             // s.shared.both[9] += u.sum.mix[6] * c0.re.high[3]
+    umaal   r4, r8, r1, r0              // s.shared.both[8] += u.mixed.mix[5] * c0.re.high[3]
+    umaal   r8, r11, r5, r0             // s.shared.both[9] += u.mixed.mix[6] * c0.re.high[3]
     ldr     r0, [r2, #4*4]              // c0.re.high[4]
     str     r4, [sp, #4*122]            // s.shared.both[8]
-    umaal   r8, r9, r1, r0              // s.shared.both[9] += u.sum.mix[5] * c0.re.high[4]
-    umaal   r9, r11, r5, r0             // s.shared.both[10] += u.sum.mix[6] * c0.re.high[4]
+    umaal   r8, r9, r1, r0              // s.shared.both[9] += u.mixed.mix[5] * c0.re.high[4]
+    umaal   r9, r11, r5, r0             // s.shared.both[10] += u.mixed.mix[6] * c0.re.high[4]
     ldr     r0, [r2, #4*5]              // c0.re.high[5]
     ldr     r3, [sp, #4*124]            // s.shared.both[10]
     str.w   r8, [sp, #4*123]            // s.shared.both[9]
-    umaal   r9, r3, r1, r0              // s.shared.both[10] += u.sum.mix[5] * c0.re.high[5]
-    umaal   r3, r11, r5, r0             // s.shared.both[11] += u.sum.mix[6] * c0.re.high[5]
+    umaal   r9, r3, r1, r0              // s.shared.both[10] += u.mixed.mix[5] * c0.re.high[5]
+    umaal   r3, r11, r5, r0             // s.shared.both[11] += u.mixed.mix[6] * c0.re.high[5]
     ldr.w   r0, [r2, #4*6]              // c0.re.high[6]
     ldr.w   r12, [sp, #4*125]           // s.shared.both[11]
     str.w   r9, [sp, #4*124]            // s.shared.both[10]
-    umaal   r3, r12, r1, r0             // s.shared.both[11] += u.sum.mix[5] * c0.re.high[6]
-    umaal   r12, r11, r5, r0            // s.shared.both[12] += u.sum.mix[6] * c0.re.high[6]
+    umaal   r3, r12, r1, r0             // s.shared.both[11] += u.mixed.mix[5] * c0.re.high[6]
+    umaal   r12, r11, r5, r0            // s.shared.both[12] += u.mixed.mix[6] * c0.re.high[6]
     str     r3, [sp, #4*125]            // s.shared.both[11]
     str.w   r11, [sp, #4*127]           // s.shared.both[13]
     movs    r0, #0
@@ -4276,176 +4277,176 @@ fp2_step4_inner:
     ldr     r3, [sp, #4*100]            // (x-z)^2.im0[0]
     str.w   r12, [sp, #4*126]           // s.shared.both[12]
 
-    // s.shared.both[0..11] += (x-z)^2.sum.mix[0..4] * c1.re.high[0..6]
+    // s.shared.both[0..11] += (x-z)^2.mixed.mix[0..4] * c1.re.high[0..6]
     umull   r12, r4, r0, r0             // two more zeros
     mov.w   lr, #1
-    umaal   r1, r0, lr, r3              // (x-z)^2.sum0[0] += (x-z)^2.im0[0]
+    umaal   r1, r0, lr, r3              // (x-z)^2.mixed0[0] += (x-z)^2.im0[0]
     ldr     r3, [sp, #4*15]             // (x-z)^2.re1[0]
     ldr     r5, [sp, #4*86]             // (x-z)^2.im1[0]
-    str     r1, [sp, #4*14]             // (x-z)^2.sum0[0]
-    adds    r3, r3, r5                  // (x-z)^2.sum1[0]
-    umaal   r1, r12, r10, r3            // (x-z)^2.sum.mix[0] += 3 * (x-z)^2.sum1[0]
+    str     r1, [sp, #4*14]             // (x-z)^2.mixed0[0]
+    adds    r3, r3, r5                  // (x-z)^2.mixed1[0]
+    umaal   r1, r12, r10, r3            // (x-z)^2.mixed.mix[0] += 3 * (x-z)^2.mixed1[0]
     ldr     r5, [sp, #4*108]            // (x-z)^2.re0[1]
     ldr     r6, [sp, #4*101]            // (x-z)^2.im0[1]
-    str     r3, [sp, #4*40]             // (x-z)^2.sum1[0]
-    umaal   r5, r0, lr, r6              // (x-z)^2.sum0[1] += (x-z)^2.im0[1]
+    str     r3, [sp, #4*40]             // (x-z)^2.mixed1[0]
+    umaal   r5, r0, lr, r6              // (x-z)^2.mixed0[1] += (x-z)^2.im0[1]
     ldr     r3, [sp, #4*16]             // (x-z)^2.re1[1]
     ldr     r6, [sp, #4*87]             // (x-z)^2.im1[1]
-    str     r5, [sp, #4*62]             // (x-z)^2.sum0[1]
-    adcs    r3, r3, r6                  // (x-z)^2.sum1[1]
-    umaal   r5, r12, r10, r3            // (x-z)^2.sum.mix[1] += 3 * (x-z)^2.sum1[1]
+    str     r5, [sp, #4*62]             // (x-z)^2.mixed0[1]
+    adcs    r3, r3, r6                  // (x-z)^2.mixed1[1]
+    umaal   r5, r12, r10, r3            // (x-z)^2.mixed.mix[1] += 3 * (x-z)^2.mixed1[1]
     ldr     r6, [sp, #4*109]            // (x-z)^2.re0[2]
     ldr     r7, [sp, #4*102]            // (x-z)^2.im0[2]
-    str     r3, [sp, #4*82]             // (x-z)^2.sum1[1]
-    umaal   r6, r0, lr, r7              // (x-z)^2.sum0[2] += (x-z)^2.im0[2]
+    str     r3, [sp, #4*82]             // (x-z)^2.mixed1[1]
+    umaal   r6, r0, lr, r7              // (x-z)^2.mixed0[2] += (x-z)^2.im0[2]
     ldr     r3, [sp, #4*17]             // (x-z)^2.re1[2]
     ldr     r7, [sp, #4*88]             // (x-z)^2.im1[2]
-    str     r6, [sp, #4*63]             // (x-z)^2.sum0[2]
-    adcs    r3, r3, r7                  // (x-z)^2.sum1[2]
-    umaal   r6, r12, r10, r3            // (x-z)^2.sum.mix[2] += 3 * (x-z)^2.sum1[2]
+    str     r6, [sp, #4*63]             // (x-z)^2.mixed0[2]
+    adcs    r3, r3, r7                  // (x-z)^2.mixed1[2]
+    umaal   r6, r12, r10, r3            // (x-z)^2.mixed.mix[2] += 3 * (x-z)^2.mixed1[2]
     ldr     r7, [sp, #4*110]            // (x-z)^2.re0[3]
     ldr.w   r8, [sp, #4*103]            // (x-z)^2.im0[3]
-    str     r3, [sp, #4*83]             // (x-z)^2.sum1[2]
-    umaal   r7, r0, lr, r8              // (x-z)^2.sum0[3] += (x-z)^2.im0[3]
+    str     r3, [sp, #4*83]             // (x-z)^2.mixed1[2]
+    umaal   r7, r0, lr, r8              // (x-z)^2.mixed0[3] += (x-z)^2.im0[3]
     ldr     r3, [sp, #4*18]             // (x-z)^2.re1[3]
     ldr.w   r8, [sp, #4*89]             // (x-z)^2.im1[3]
-    str     r7, [sp, #4*64]             // (x-z)^2.sum0[3]
-    adcs.w  r3, r3, r8                  // (x-z)^2.sum1[3]
-    umaal   r7, r12, r10, r3            // (x-z)^2.sum.mix[3] += 3 * (x-z)^2.sum1[3]
+    str     r7, [sp, #4*64]             // (x-z)^2.mixed0[3]
+    adcs.w  r3, r3, r8                  // (x-z)^2.mixed1[3]
+    umaal   r7, r12, r10, r3            // (x-z)^2.mixed.mix[3] += 3 * (x-z)^2.mixed1[3]
     ldr.w   r8, [sp, #4*111]            // (x-z)^2.re0[4]
     ldr.w   r9, [sp, #4*104]            // (x-z)^2.im0[4]
-    str     r3, [sp, #4*22]             // (x-z)^2.sum1[3]
-    umaal   r8, r0, lr, r9              // (x-z)^2.sum0[4] += (x-z)^2.im0[4]
+    str     r3, [sp, #4*22]             // (x-z)^2.mixed1[3]
+    umaal   r8, r0, lr, r9              // (x-z)^2.mixed0[4] += (x-z)^2.im0[4]
     ldr     r3, [sp, #4*19]             // (x-z)^2.re1[4]
     ldr.w   lr, [sp, #4*90]             // (x-z)^2.im1[4]
-    str.w   r8, [sp, #4*65]             // (x-z)^2.sum0[4]
-    adcs.w  r3, r3, lr                  // (x-z)^2.sum1[4]
-    str     r0, [sp, #4*24]             // (x-z)^2.sum0[4]
-    str     r3, [sp, #4*23]             // (x-z)^2.sum1[4]
-    umaal   r8, r12, r10, r3            // (x-z)^2.sum.mix[4] += 3 * (x-z)^2.sum1[4]
+    str.w   r8, [sp, #4*65]             // (x-z)^2.mixed0[4]
+    adcs.w  r3, r3, lr                  // (x-z)^2.mixed1[4]
+    str     r0, [sp, #4*24]             // (x-z)^2.mixed0[4]
+    str     r3, [sp, #4*23]             // (x-z)^2.mixed1[4]
+    umaal   r8, r12, r10, r3            // (x-z)^2.mixed.mix[4] += 3 * (x-z)^2.mixed1[4]
     ldr.w   r0, [r2, #4*63]             // c1.re.high[0]
     ldr.w   r3, [sp, #4*114]            // s.shared.both[0]
-    str.w   r12, [sp, #4*25]            // (x-z)^2.sum.mix[4]
+    str.w   r12, [sp, #4*25]            // (x-z)^2.mixed.mix[4]
     umull   r12, lr, r4, r4             // two more zeros
-    umaal   r3, r4, r1, r0              // s.shared.both[0] += (x-z)^2.sum.mix[0] * c1.re.high[0]
-    umaal   r4, r12, r5, r0             // s.shared.both[1] += (x-z)^2.sum.mix[1] * c1.re.high[0]
+    umaal   r3, r4, r1, r0              // s.shared.both[0] += (x-z)^2.mixed.mix[0] * c1.re.high[0]
+    umaal   r4, r12, r5, r0             // s.shared.both[1] += (x-z)^2.mixed.mix[1] * c1.re.high[0]
     umull   r9, r10, lr, lr             // two more zeros
-    umaal   r12, lr, r6, r0             // s.shared.both[2] += (x-z)^2.sum.mix[2] * c1.re.high[0]
-    umaal   lr, r9, r7, r0              // s.shared.both[3] += (x-z)^2.sum.mix[3] * c1.re.high[0]
-    umaal   r9, r10, r8, r0             // s.shared.both[4] += (x-z)^2.sum.mix[4] * c1.re.high[0]
+    umaal   r12, lr, r6, r0             // s.shared.both[2] += (x-z)^2.mixed.mix[2] * c1.re.high[0]
+    umaal   lr, r9, r7, r0              // s.shared.both[3] += (x-z)^2.mixed.mix[3] * c1.re.high[0]
+    umaal   r9, r10, r8, r0             // s.shared.both[4] += (x-z)^2.mixed.mix[4] * c1.re.high[0]
     ldr.w   r0, [r2, #4*64]             // c1.re.high[1]
     ldr.w   r11, [sp, #4*115]           // s.shared.both[1]
     str.w   r3, [sp, #4*114]            // s.shared.both[0]
-    umaal   r4, r11, r1, r0             // s.shared.both[1] += (x-z)^2.sum.mix[0] * c1.re.high[1]
-    umaal   r11, r12, r5, r0            // s.shared.both[2] += (x-z)^2.sum.mix[1] * c1.re.high[1]
-    umaal   r12, lr, r6, r0             // s.shared.both[3] += (x-z)^2.sum.mix[2] * c1.re.high[1]
-    umaal   lr, r9, r7, r0              // s.shared.both[4] += (x-z)^2.sum.mix[3] * c1.re.high[1]
-    umaal   r9, r10, r8, r0             // s.shared.both[5] += (x-z)^2.sum.mix[4] * c1.re.high[1]
+    umaal   r4, r11, r1, r0             // s.shared.both[1] += (x-z)^2.mixed.mix[0] * c1.re.high[1]
+    umaal   r11, r12, r5, r0            // s.shared.both[2] += (x-z)^2.mixed.mix[1] * c1.re.high[1]
+    umaal   r12, lr, r6, r0             // s.shared.both[3] += (x-z)^2.mixed.mix[2] * c1.re.high[1]
+    umaal   lr, r9, r7, r0              // s.shared.both[4] += (x-z)^2.mixed.mix[3] * c1.re.high[1]
+    umaal   r9, r10, r8, r0             // s.shared.both[5] += (x-z)^2.mixed.mix[4] * c1.re.high[1]
     ldr.w   r0, [r2, #4*65]             // c1.re.high[2]
     ldr     r3, [sp, #4*116]            // s.shared.both[2]
     str     r4, [sp, #4*115]            // s.shared.both[1]
-    umaal   r11, r3, r1, r0             // s.shared.both[2] += (x-z)^2.sum.mix[0] * c1.re.high[2]
-    umaal   r3, r12, r5, r0             // s.shared.both[3] += (x-z)^2.sum.mix[1] * c1.re.high[2]
-    umaal   r12, lr, r6, r0             // s.shared.both[4] += (x-z)^2.sum.mix[2] * c1.re.high[2]
-    umaal   lr, r9, r7, r0              // s.shared.both[5] += (x-z)^2.sum.mix[3] * c1.re.high[2]
-    umaal   r9, r10, r8, r0             // s.shared.both[6] += (x-z)^2.sum.mix[4] * c1.re.high[2]
+    umaal   r11, r3, r1, r0             // s.shared.both[2] += (x-z)^2.mixed.mix[0] * c1.re.high[2]
+    umaal   r3, r12, r5, r0             // s.shared.both[3] += (x-z)^2.mixed.mix[1] * c1.re.high[2]
+    umaal   r12, lr, r6, r0             // s.shared.both[4] += (x-z)^2.mixed.mix[2] * c1.re.high[2]
+    umaal   lr, r9, r7, r0              // s.shared.both[5] += (x-z)^2.mixed.mix[3] * c1.re.high[2]
+    umaal   r9, r10, r8, r0             // s.shared.both[6] += (x-z)^2.mixed.mix[4] * c1.re.high[2]
     ldr.w   r0, [r2, #4*66]             // c1.re.high[3]
     ldr.w   r4, [sp, #4*117]            // s.shared.both[3]
     str.w   r11, [sp, #4*116]           // s.shared.both[2]
-    umaal   r3, r4, r1, r0              // s.shared.both[3] += (x-z)^2.sum.mix[0] * c1.re.high[3]
-    umaal   r4, r12, r5, r0             // s.shared.both[4] += (x-z)^2.sum.mix[1] * c1.re.high[3]
-    umaal   r12, lr, r6, r0             // s.shared.both[5] += (x-z)^2.sum.mix[2] * c1.re.high[3]
-    umaal   lr, r9, r7, r0              // s.shared.both[6] += (x-z)^2.sum.mix[3] * c1.re.high[3]
-    umaal   r9, r10, r8, r0             // s.shared.both[7] += (x-z)^2.sum.mix[4] * c1.re.high[3]
+    umaal   r3, r4, r1, r0              // s.shared.both[3] += (x-z)^2.mixed.mix[0] * c1.re.high[3]
+    umaal   r4, r12, r5, r0             // s.shared.both[4] += (x-z)^2.mixed.mix[1] * c1.re.high[3]
+    umaal   r12, lr, r6, r0             // s.shared.both[5] += (x-z)^2.mixed.mix[2] * c1.re.high[3]
+    umaal   lr, r9, r7, r0              // s.shared.both[6] += (x-z)^2.mixed.mix[3] * c1.re.high[3]
+    umaal   r9, r10, r8, r0             // s.shared.both[7] += (x-z)^2.mixed.mix[4] * c1.re.high[3]
     ldr.w   r0, [r2, #4*67]             // c1.re.high[4]
     ldr.w   r11, [sp, #4*118]           // s.shared.both[4]
     str.w   r3, [sp, #4*117]            // s.shared.both[3]
-    umaal   r4, r11, r1, r0             // s.shared.both[4] += (x-z)^2.sum.mix[0] * c1.re.high[4]
-    umaal   r11, r12, r5, r0            // s.shared.both[5] += (x-z)^2.sum.mix[1] * c1.re.high[4]
-    umaal   r12, lr, r6, r0             // s.shared.both[6] += (x-z)^2.sum.mix[2] * c1.re.high[4]
-    umaal   lr, r9, r7, r0              // s.shared.both[7] += (x-z)^2.sum.mix[3] * c1.re.high[4]
-    umaal   r9, r10, r8, r0             // s.shared.both[8] += (x-z)^2.sum.mix[4] * c1.re.high[4]
+    umaal   r4, r11, r1, r0             // s.shared.both[4] += (x-z)^2.mixed.mix[0] * c1.re.high[4]
+    umaal   r11, r12, r5, r0            // s.shared.both[5] += (x-z)^2.mixed.mix[1] * c1.re.high[4]
+    umaal   r12, lr, r6, r0             // s.shared.both[6] += (x-z)^2.mixed.mix[2] * c1.re.high[4]
+    umaal   lr, r9, r7, r0              // s.shared.both[7] += (x-z)^2.mixed.mix[3] * c1.re.high[4]
+    umaal   r9, r10, r8, r0             // s.shared.both[8] += (x-z)^2.mixed.mix[4] * c1.re.high[4]
     ldr.w   r0, [r2, #4*68]             // c1.re.high[5]
     ldr     r3, [sp, #4*119]            // s.shared.both[5]
     str     r4, [sp, #4*118]            // s.shared.both[4]
-    umaal   r11, r3, r1, r0             // s.shared.both[5] += (x-z)^2.sum.mix[0] * c1.re.high[5]
-    umaal   r3, r12, r5, r0             // s.shared.both[6] += (x-z)^2.sum.mix[1] * c1.re.high[5]
-    umaal   r12, lr, r6, r0             // s.shared.both[7] += (x-z)^2.sum.mix[2] * c1.re.high[5]
-    umaal   lr, r9, r7, r0              // s.shared.both[8] += (x-z)^2.sum.mix[3] * c1.re.high[5]
-    umaal   r9, r10, r8, r0             // s.shared.both[9] += (x-z)^2.sum.mix[4] * c1.re.high[5]
+    umaal   r11, r3, r1, r0             // s.shared.both[5] += (x-z)^2.mixed.mix[0] * c1.re.high[5]
+    umaal   r3, r12, r5, r0             // s.shared.both[6] += (x-z)^2.mixed.mix[1] * c1.re.high[5]
+    umaal   r12, lr, r6, r0             // s.shared.both[7] += (x-z)^2.mixed.mix[2] * c1.re.high[5]
+    umaal   lr, r9, r7, r0              // s.shared.both[8] += (x-z)^2.mixed.mix[3] * c1.re.high[5]
+    umaal   r9, r10, r8, r0             // s.shared.both[9] += (x-z)^2.mixed.mix[4] * c1.re.high[5]
     ldr.w   r0, [r2, #4*69]             // c1.re.high[6]
     ldr.w   r4, [sp, #4*120]            // s.shared.both[6]
-    umaal   r3, r4, r1, r0              // s.shared.both[6] += (x-z)^2.sum.mix[0] * c1.re.high[6]
-    umaal   r4, r12, r5, r0             // s.shared.both[7] += (x-z)^2.sum.mix[1] * c1.re.high[6]
-    umaal   r12, lr, r6, r0             // s.shared.both[8] += (x-z)^2.sum.mix[2] * c1.re.high[6]
-    umaal   lr, r9, r7, r0              // s.shared.both[9] += (x-z)^2.sum.mix[3] * c1.re.high[6]
-    umaal   r9, r10, r8, r0             // s.shared.both[10] += (x-z)^2.sum.mix[4] * c1.re.high[6]
+    umaal   r3, r4, r1, r0              // s.shared.both[6] += (x-z)^2.mixed.mix[0] * c1.re.high[6]
+    umaal   r4, r12, r5, r0             // s.shared.both[7] += (x-z)^2.mixed.mix[1] * c1.re.high[6]
+    umaal   r12, lr, r6, r0             // s.shared.both[8] += (x-z)^2.mixed.mix[2] * c1.re.high[6]
+    umaal   lr, r9, r7, r0              // s.shared.both[9] += (x-z)^2.mixed.mix[3] * c1.re.high[6]
+    umaal   r9, r10, r8, r0             // s.shared.both[10] += (x-z)^2.mixed.mix[4] * c1.re.high[6]
     str.w   r10, [sp, #4*84]            // s.shared.both[11]
     movs    r0, #1
     ldr     r1, [sp, #4*112]            // (x-z)^2.re0[5]
-    ldr     r5, [sp, #4*24]             // (x-z)^2.sum0[4]
+    ldr     r5, [sp, #4*24]             // (x-z)^2.mixed0[4]
     ldr     r6, [sp, #4*105]            // (x-z)^2.im0[5]
     str.w   r9, [sp, #4*85]             // s.shared.both[10]
 
-    // s.shared.both[5..13] += (x-z)^2.sum.mix[5..6] * c1.re.high[0..6]
-    umaal   r1, r5, r0, r6              // (x-z)^2.sum0[5] += (x-z)^2.im0[5]
+    // s.shared.both[5..13] += (x-z)^2.mixed.mix[5..6] * c1.re.high[0..6]
+    umaal   r1, r5, r0, r6              // (x-z)^2.mixed0[5] += (x-z)^2.im0[5]
     ldr     r6, [sp, #4*20]             // (x-z)^2.re1[5]
     ldr     r7, [sp, #4*91]             // (x-z)^2.im1[5]
-    str     r1, [sp, #4*66]             // (x-z)^2.sum0[5]
-    adcs    r6, r6, r7                  // (x-z)^2.sum1[5]
-    ldr     r7, [sp, #4*25]             // (x-z)^2.sum.mix[4]
+    str     r1, [sp, #4*66]             // (x-z)^2.mixed0[5]
+    adcs    r6, r6, r7                  // (x-z)^2.mixed1[5]
+    ldr     r7, [sp, #4*25]             // (x-z)^2.mixed.mix[4]
     ldr.w   r8, [sp, #4*113]            // (x-z)^2.re0[6]
     ldr.w   r9, [sp, #4*106]            // (x-z)^2.im0[6]
-    str     r6, [sp, #4*24]             // (x-z)^2.sum1[5]
+    str     r6, [sp, #4*24]             // (x-z)^2.mixed1[5]
     mov.w   r10, #3
-    umaal   r1, r7, r10, r6             // (x-z)^2.sum.mix[5] += 3 * (x-z)^2.sum1[5]
-    umaal   r8, r5, r0, r9              // (x-z)^2.sum0[6] += (x-z)^2.im0[6]
+    umaal   r1, r7, r10, r6             // (x-z)^2.mixed.mix[5] += 3 * (x-z)^2.mixed1[5]
+    umaal   r8, r5, r0, r9              // (x-z)^2.mixed0[6] += (x-z)^2.im0[6]
     ldr     r0, [sp, #4*21]             // (x-z)^2.re1[6]
     ldr     r5, [sp, #4*92]             // (x-z)^2.im1[6]
-    str.w   r8, [sp, #4*67]             // (x-z)^2.sum0[6]
-    adc     r0, r0, r5                  // (x-z)^2.sum1[6]
-    umaal   r8, r7, r10, r0             // (x-z)^2.sum.mix[6] += 3 * (x-z)^2.sum1[6]
+    str.w   r8, [sp, #4*67]             // (x-z)^2.mixed0[6]
+    adc     r0, r0, r5                  // (x-z)^2.mixed1[6]
+    umaal   r8, r7, r10, r0             // (x-z)^2.mixed.mix[6] += 3 * (x-z)^2.mixed1[6]
     ldr.w   r5, [r2, #4*63]             // c1.re.high[0]
-    str     r0, [sp, #4*25]             // (x-z)^2.sum1[6]
+    str     r0, [sp, #4*25]             // (x-z)^2.mixed1[6]
     movs    r0, #0
-    umaal   r11, r0, r1, r5             // s.shared.both[5] += (x-z)^2.sum.mix[5] * c1.re.high[0]
+    umaal   r11, r0, r1, r5             // s.shared.both[5] += (x-z)^2.mixed.mix[5] * c1.re.high[0]
     mov.w   r6, #0
-    umaal   r0, r6, r8, r5              // s.shared.both[6] += (x-z)^2.sum.mix[6] * c1.re.high[0]
+    umaal   r0, r6, r8, r5              // s.shared.both[6] += (x-z)^2.mixed.mix[6] * c1.re.high[0]
     ldr.w   r5, [r2, #4*64]             // c1.re.high[1]
     str.w   r11, [sp, #4*119]           // s.shared.both[5]
-    umaal   r0, r3, r1, r5              // s.shared.both[6] += (x-z)^2.sum.mix[5] * c1.re.high[1]
-    umaal   r3, r6, r8, r5              // s.shared.both[7] += (x-z)^2.sum.mix[6] * c1.re.high[1]
+    umaal   r0, r3, r1, r5              // s.shared.both[6] += (x-z)^2.mixed.mix[5] * c1.re.high[1]
+    umaal   r3, r6, r8, r5              // s.shared.both[7] += (x-z)^2.mixed.mix[6] * c1.re.high[1]
     ldr.w   r5, [r2, #4*65]             // c1.re.high[2]
     ldr     r7, [sp, #4*121]            // s.shared.both[7]
     str     r0, [sp, #4*120]            // s.shared.both[6]
-    umaal   r3, r4, r1, r5              // s.shared.both[7] += (x-z)^2.sum.mix[5] * c1.re.high[2]
-    umaal   r4, r6, r8, r5              // s.shared.both[8] += (x-z)^2.sum.mix[6] * c1.re.high[2]
+    umaal   r3, r4, r1, r5              // s.shared.both[7] += (x-z)^2.mixed.mix[5] * c1.re.high[2]
+    umaal   r4, r6, r8, r5              // s.shared.both[8] += (x-z)^2.mixed.mix[6] * c1.re.high[2]
     adds    r3, r3, r7                  // s.shared.both[7]
     ldr.w   r0, [r2, #4*66]             // c1.re.high[3]
     ldr     r5, [sp, #4*122]            // s.shared.both[8]
     str     r3, [sp, #4*121]            // s.shared.both[7]
-    umaal   r4, r12, r1, r0             // s.shared.both[8] += (x-z)^2.sum.mix[5] * c1.re.high[3]
-    umaal   r12, r6, r8, r0             // s.shared.both[9] += (x-z)^2.sum.mix[6] * c1.re.high[3]
+    umaal   r4, r12, r1, r0             // s.shared.both[8] += (x-z)^2.mixed.mix[5] * c1.re.high[3]
+    umaal   r12, r6, r8, r0             // s.shared.both[9] += (x-z)^2.mixed.mix[6] * c1.re.high[3]
     adcs    r4, r4, r5                  // s.shared.both[8]
     ldr.w   r0, [r2, #4*67]             // c1.re.high[4]
     ldr     r3, [sp, #4*123]            // s.shared.both[9]
     str     r4, [sp, #4*122]            // s.shared.both[8]
-    umaal   r12, lr, r1, r0             // s.shared.both[9] += (x-z)^2.sum.mix[5] * c1.re.high[4]
-    umaal   lr, r6, r8, r0              // s.shared.both[10] += (x-z)^2.sum.mix[6] * c1.re.high[4]
+    umaal   r12, lr, r1, r0             // s.shared.both[9] += (x-z)^2.mixed.mix[5] * c1.re.high[4]
+    umaal   lr, r6, r8, r0              // s.shared.both[10] += (x-z)^2.mixed.mix[6] * c1.re.high[4]
     adcs.w  r12, r12, r3                // s.shared.both[9]
     ldr.w   r0, [r2, #4*68]             // c1.re.high[5]
     ldr     r3, [sp, #4*85]             // s.shared.both[10]
     ldr     r4, [sp, #4*124]            // s.shared.both[10]
     str.w   r12, [sp, #4*123]           // s.shared.both[9]
-    umaal   lr, r3, r1, r0              // s.shared.both[10] += (x-z)^2.sum.mix[5] * c1.re.high[5]
-    umaal   r3, r6, r8, r0              // s.shared.both[11] += (x-z)^2.sum.mix[6] * c1.re.high[5]
+    umaal   lr, r3, r1, r0              // s.shared.both[10] += (x-z)^2.mixed.mix[5] * c1.re.high[5]
+    umaal   r3, r6, r8, r0              // s.shared.both[11] += (x-z)^2.mixed.mix[6] * c1.re.high[5]
     adcs.w  lr, lr, r4                  // s.shared.both[10]
     ldr.w   r0, [r2, #4*69]             // c1.re.high[6]
     ldr.w   r12, [sp, #4*84]            // s.shared.both[11]
     ldr.w   r4, [sp, #4*125]            // s.shared.both[11]
     str.w   lr, [sp, #4*124]            // s.shared.both[10]
-    umaal   r3, r12, r1, r0             // s.shared.both[11] += (x-z)^2.sum.mix[5] * c1.re.high[6]
-    umaal   r12, r6, r8, r0             // s.shared.both[12] += (x-z)^2.sum.mix[6] * c1.re.high[6]
+    umaal   r3, r12, r1, r0             // s.shared.both[11] += (x-z)^2.mixed.mix[5] * c1.re.high[6]
+    umaal   r12, r6, r8, r0             // s.shared.both[12] += (x-z)^2.mixed.mix[6] * c1.re.high[6]
     adcs    r3, r3, r4                  // s.shared.both[11]
     ldr     r0, [sp, #4*126]            // s.shared.both[12]
     str     r3, [sp, #4*125]            // s.shared.both[11]
@@ -4455,193 +4456,193 @@ fp2_step4_inner:
     adc     r6, r6, r0                  // s.shared.both[13]
     ldr     r0, [r2, #4*7]              // c0.re.for0[0]
     ldr     r1, [sp, #4*114]            // s.shared.both[0]
-    ldr     r3, [sp, #4*55]             // u.sum0[0]
-    ldr.w   r12, [sp, #4*56]            // u.sum0[1]
+    ldr     r3, [sp, #4*55]             // u.mixed0[0]
+    ldr.w   r12, [sp, #4*56]            // u.mixed0[1]
     str     r6, [sp, #4*127]            // s.shared.both[13]
 
-    // s.shared0[0..11] += u.sum0[0..4] * c0.re.for0[0..6]
+    // s.shared0[0..11] += u.mixed0[0..4] * c0.re.for0[0..6]
     mov.w   r4, #0
     umull   lr, r5, r4, r4              // two more zeros
-    umaal   r1, r4, r3, r0              // s.shared0[0] += u.sum0[0] * c0.re.for0[0]
-    umaal   r4, lr, r12, r0             // s.shared0[1] += u.sum0[1] * c0.re.for0[0]
-    ldr     r6, [sp, #4*57]             // u.sum0[2]
-    ldr     r7, [sp, #4*58]             // u.sum0[3]
-    ldr.w   r8, [sp, #4*59]             // u.sum0[4]
+    umaal   r1, r4, r3, r0              // s.shared0[0] += u.mixed0[0] * c0.re.for0[0]
+    umaal   r4, lr, r12, r0             // s.shared0[1] += u.mixed0[1] * c0.re.for0[0]
+    ldr     r6, [sp, #4*57]             // u.mixed0[2]
+    ldr     r7, [sp, #4*58]             // u.mixed0[3]
+    ldr.w   r8, [sp, #4*59]             // u.mixed0[4]
     ldr.w   r9, [r2, #4*8]              // c0.re.for0[1]
     ldr.w   r10, [sp, #4*115]           // s.shared.both[1]
     str.w   r1, [sp, #4*84]             // s.shared0[0]
     umull   r1, r11, r5, r5             // two more zeros
-    umaal   lr, r5, r6, r0              // s.shared0[2] += u.sum0[2] * c0.re.for0[0]
-    umaal   r5, r1, r7, r0              // s.shared0[3] += u.sum0[3] * c0.re.for0[0]
-    umaal   r1, r11, r8, r0             // s.shared0[4] += u.sum0[4] * c0.re.for0[0]
-    umaal   r4, r10, r3, r9             // s.shared0[1] += u.sum0[0] * c0.re.for0[1]
-    umaal   r10, lr, r12, r9            // s.shared0[2] += u.sum0[1] * c0.re.for0[1]
-    umaal   lr, r5, r6, r9              // s.shared0[3] += u.sum0[2] * c0.re.for0[1]
-    umaal   r5, r1, r7, r9              // s.shared0[4] += u.sum0[3] * c0.re.for0[1]
-    umaal   r1, r11, r8, r9             // s.shared0[5] += u.sum0[4] * c0.re.for0[1]
+    umaal   lr, r5, r6, r0              // s.shared0[2] += u.mixed0[2] * c0.re.for0[0]
+    umaal   r5, r1, r7, r0              // s.shared0[3] += u.mixed0[3] * c0.re.for0[0]
+    umaal   r1, r11, r8, r0             // s.shared0[4] += u.mixed0[4] * c0.re.for0[0]
+    umaal   r4, r10, r3, r9             // s.shared0[1] += u.mixed0[0] * c0.re.for0[1]
+    umaal   r10, lr, r12, r9            // s.shared0[2] += u.mixed0[1] * c0.re.for0[1]
+    umaal   lr, r5, r6, r9              // s.shared0[3] += u.mixed0[2] * c0.re.for0[1]
+    umaal   r5, r1, r7, r9              // s.shared0[4] += u.mixed0[3] * c0.re.for0[1]
+    umaal   r1, r11, r8, r9             // s.shared0[5] += u.mixed0[4] * c0.re.for0[1]
     ldr     r0, [r2, #4*9]              // c0.re.for0[2]
     ldr.w   r9, [sp, #4*116]            // s.shared.both[2]
     str     r4, [sp, #4*55]             // s.shared0[1]
-    umaal   r10, r9, r3, r0             // s.shared0[2] += u.sum0[0] * c0.re.for0[2]
-    umaal   r9, lr, r12, r0             // s.shared0[3] += u.sum0[1] * c0.re.for0[2]
-    umaal   lr, r5, r6, r0              // s.shared0[4] += u.sum0[2] * c0.re.for0[2]
-    umaal   r5, r1, r7, r0              // s.shared0[5] += u.sum0[3] * c0.re.for0[2]
-    umaal   r1, r11, r8, r0             // s.shared0[6] += u.sum0[4] * c0.re.for0[2]
+    umaal   r10, r9, r3, r0             // s.shared0[2] += u.mixed0[0] * c0.re.for0[2]
+    umaal   r9, lr, r12, r0             // s.shared0[3] += u.mixed0[1] * c0.re.for0[2]
+    umaal   lr, r5, r6, r0              // s.shared0[4] += u.mixed0[2] * c0.re.for0[2]
+    umaal   r5, r1, r7, r0              // s.shared0[5] += u.mixed0[3] * c0.re.for0[2]
+    umaal   r1, r11, r8, r0             // s.shared0[6] += u.mixed0[4] * c0.re.for0[2]
     ldr     r0, [r2, #4*10]             // c0.re.for0[3]
     ldr     r4, [sp, #4*117]            // s.shared.both[3]
     str.w   r10, [sp, #4*56]            // s.shared0[2]
-    umaal   r9, r4, r3, r0              // s.shared0[3] += u.sum0[0] * c0.re.for0[3]
-    umaal   r4, lr, r12, r0             // s.shared0[4] += u.sum0[1] * c0.re.for0[3]
-    umaal   lr, r5, r6, r0              // s.shared0[5] += u.sum0[2] * c0.re.for0[3]
-    umaal   r5, r1, r7, r0              // s.shared0[6] += u.sum0[3] * c0.re.for0[3]
-    umaal   r1, r11, r8, r0             // s.shared0[7] += u.sum0[4] * c0.re.for0[3]
+    umaal   r9, r4, r3, r0              // s.shared0[3] += u.mixed0[0] * c0.re.for0[3]
+    umaal   r4, lr, r12, r0             // s.shared0[4] += u.mixed0[1] * c0.re.for0[3]
+    umaal   lr, r5, r6, r0              // s.shared0[5] += u.mixed0[2] * c0.re.for0[3]
+    umaal   r5, r1, r7, r0              // s.shared0[6] += u.mixed0[3] * c0.re.for0[3]
+    umaal   r1, r11, r8, r0             // s.shared0[7] += u.mixed0[4] * c0.re.for0[3]
     ldr.w   r0, [r2, #4*11]             // c0.re.for0[4]
     ldr.w   r10, [sp, #4*118]           // s.shared.both[4]
     str.w   r9, [sp, #4*57]             // s.shared0[3]
-    umaal   r4, r10, r3, r0             // s.shared0[4] += u.sum0[0] * c0.re.for0[4]
-    umaal   r10, lr, r12, r0            // s.shared0[5] += u.sum0[1] * c0.re.for0[4]
-    umaal   lr, r5, r6, r0              // s.shared0[6] += u.sum0[2] * c0.re.for0[4]
-    umaal   r5, r1, r7, r0              // s.shared0[7] += u.sum0[3] * c0.re.for0[4]
-    umaal   r1, r11, r8, r0             // s.shared0[8] += u.sum0[4] * c0.re.for0[4]
+    umaal   r4, r10, r3, r0             // s.shared0[4] += u.mixed0[0] * c0.re.for0[4]
+    umaal   r10, lr, r12, r0            // s.shared0[5] += u.mixed0[1] * c0.re.for0[4]
+    umaal   lr, r5, r6, r0              // s.shared0[6] += u.mixed0[2] * c0.re.for0[4]
+    umaal   r5, r1, r7, r0              // s.shared0[7] += u.mixed0[3] * c0.re.for0[4]
+    umaal   r1, r11, r8, r0             // s.shared0[8] += u.mixed0[4] * c0.re.for0[4]
     ldr     r0, [r2, #4*12]             // c0.re.for0[5]
     ldr.w   r9, [sp, #4*119]            // s.shared.both[5]
     str     r4, [sp, #4*58]             // s.shared0[4]
-    umaal   r10, r9, r3, r0             // s.shared0[5] += u.sum0[0] * c0.re.for0[5]
-    umaal   r9, lr, r12, r0             // s.shared0[6] += u.sum0[1] * c0.re.for0[5]
-    umaal   lr, r5, r6, r0              // s.shared0[7] += u.sum0[2] * c0.re.for0[5]
-    umaal   r5, r1, r7, r0              // s.shared0[8] += u.sum0[3] * c0.re.for0[5]
-    umaal   r1, r11, r8, r0             // s.shared0[9] += u.sum0[4] * c0.re.for0[5]
+    umaal   r10, r9, r3, r0             // s.shared0[5] += u.mixed0[0] * c0.re.for0[5]
+    umaal   r9, lr, r12, r0             // s.shared0[6] += u.mixed0[1] * c0.re.for0[5]
+    umaal   lr, r5, r6, r0              // s.shared0[7] += u.mixed0[2] * c0.re.for0[5]
+    umaal   r5, r1, r7, r0              // s.shared0[8] += u.mixed0[3] * c0.re.for0[5]
+    umaal   r1, r11, r8, r0             // s.shared0[9] += u.mixed0[4] * c0.re.for0[5]
     ldr     r0, [r2, #4*13]             // c0.re.for0[6]
     ldr     r4, [sp, #4*120]            // s.shared.both[6]
-    umaal   r9, r4, r3, r0              // s.shared0[6] += u.sum0[0] * c0.re.for0[6]
-    umaal   r4, lr, r12, r0             // s.shared0[7] += u.sum0[1] * c0.re.for0[6]
-    umaal   lr, r5, r6, r0              // s.shared0[8] += u.sum0[2] * c0.re.for0[6]
-    umaal   r5, r1, r7, r0              // s.shared0[9] += u.sum0[3] * c0.re.for0[6]
-    umaal   r1, r11, r8, r0             // s.shared0[10] += u.sum0[4] * c0.re.for0[6]
+    umaal   r9, r4, r3, r0              // s.shared0[6] += u.mixed0[0] * c0.re.for0[6]
+    umaal   r4, lr, r12, r0             // s.shared0[7] += u.mixed0[1] * c0.re.for0[6]
+    umaal   lr, r5, r6, r0              // s.shared0[8] += u.mixed0[2] * c0.re.for0[6]
+    umaal   r5, r1, r7, r0              // s.shared0[9] += u.mixed0[3] * c0.re.for0[6]
+    umaal   r1, r11, r8, r0             // s.shared0[10] += u.mixed0[4] * c0.re.for0[6]
 
-    // s.shared0[5..13] += u.sum0[5..6] * c0.re.for0[0..6]
+    // s.shared0[5..13] += u.mixed0[5..6] * c0.re.for0[0..6]
     movs    r0, #0
     ldr     r3, [r2, #4*7]              // c0.re.for0[0]
-    ldr.w   r12, [sp, #4*60]            // u.sum0[5]
-    umaal   r10, r0, r12, r3            // s.shared0[5] += u.sum0[5] * c0.re.for0[0]
-    ldr     r6, [sp, #4*61]             // u.sum0[6]
+    ldr.w   r12, [sp, #4*60]            // u.mixed0[5]
+    umaal   r10, r0, r12, r3            // s.shared0[5] += u.mixed0[5] * c0.re.for0[0]
+    ldr     r6, [sp, #4*61]             // u.mixed0[6]
     ldr     r7, [r2, #4*8]              // c0.re.for0[1]
     str.w   r10, [sp, #4*59]            // s.shared0[5]
     mov.w   r8, #0
-    umaal   r0, r8, r6, r3              // s.shared0[6] += u.sum0[6] * c0.re.for0[0]
-    umaal   r0, r9, r12, r7             // s.shared0[6] += u.sum0[5] * c0.re.for0[1]
-    umaal   r9, r8, r6, r7              // s.shared0[7] += u.sum0[6] * c0.re.for0[1]
+    umaal   r0, r8, r6, r3              // s.shared0[6] += u.mixed0[6] * c0.re.for0[0]
+    umaal   r0, r9, r12, r7             // s.shared0[6] += u.mixed0[5] * c0.re.for0[1]
+    umaal   r9, r8, r6, r7              // s.shared0[7] += u.mixed0[6] * c0.re.for0[1]
     ldr     r3, [r2, #4*9]              // c0.re.for0[2]
     str     r0, [sp, #4*60]             // s.shared0[6]
-    umaal   r9, r4, r12, r3             // s.shared0[7] += u.sum0[5] * c0.re.for0[2]
-    umaal   r4, r8, r6, r3              // s.shared0[8] += u.sum0[6] * c0.re.for0[2]
+    umaal   r9, r4, r12, r3             // s.shared0[7] += u.mixed0[5] * c0.re.for0[2]
+    umaal   r4, r8, r6, r3              // s.shared0[8] += u.mixed0[6] * c0.re.for0[2]
     ldr.w   r0, [r2, #4*10]             // c0.re.for0[3]
     str.w   r9, [sp, #4*61]             // s.shared0[7]
-    umaal   r4, lr, r12, r0             // s.shared0[8] += u.sum0[5] * c0.re.for0[3]
-    umaal   lr, r8, r6, r0              // s.shared0[9] += u.sum0[6] * c0.re.for0[3]
+    umaal   r4, lr, r12, r0             // s.shared0[8] += u.mixed0[5] * c0.re.for0[3]
+    umaal   lr, r8, r6, r0              // s.shared0[9] += u.mixed0[6] * c0.re.for0[3]
     ldr     r0, [r2, #4*11]             // c0.re.for0[4]
     str     r4, [sp, #4*85]             // s.shared0[8]
-    umaal   lr, r5, r12, r0             // s.shared0[9] += u.sum0[5] * c0.re.for0[4]
-    umaal   r5, r8, r6, r0              // s.shared0[10] += u.sum0[6] * c0.re.for0[4]
+    umaal   lr, r5, r12, r0             // s.shared0[9] += u.mixed0[5] * c0.re.for0[4]
+    umaal   r5, r8, r6, r0              // s.shared0[10] += u.mixed0[6] * c0.re.for0[4]
     ldr.w   r0, [r2, #4*12]             // c0.re.for0[5]
     str.w   lr, [sp, #4*128]            // s.shared0[9]
-    umaal   r5, r1, r12, r0             // s.shared0[10] += u.sum0[5] * c0.re.for0[5]
-    umaal   r1, r8, r6, r0              // s.shared0[11] += u.sum0[6] * c0.re.for0[5]
+    umaal   r5, r1, r12, r0             // s.shared0[10] += u.mixed0[5] * c0.re.for0[5]
+    umaal   r1, r8, r6, r0              // s.shared0[11] += u.mixed0[6] * c0.re.for0[5]
     ldr     r0, [r2, #4*13]             // c0.re.for0[6]
     str     r5, [sp, #4*129]            // s.shared0[10]
-    umaal   r1, r11, r12, r0            // s.shared0[11] += u.sum0[5] * c0.re.for0[6]
-    umaal   r11, r8, r6, r0             // s.shared0[12] += u.sum0[6] * c0.re.for0[6]
+    umaal   r1, r11, r12, r0            // s.shared0[11] += u.mixed0[5] * c0.re.for0[6]
+    umaal   r11, r8, r6, r0             // s.shared0[12] += u.mixed0[6] * c0.re.for0[6]
     str     r1, [sp, #4*130]            // s.shared0[11]
     str.w   r8, [sp, #4*131]            // s.shared0[13]
     movs    r0, #0
     ldr.w   r1, [r2, #4*70]             // c1.re.for0[0]
     ldr     r3, [sp, #4*84]             // s.shared0[0]
-    ldr.w   r12, [sp, #4*14]            // (x-z)^2.sum0[0]
-    ldr     r4, [sp, #4*62]             // (x-z)^2.sum0[1]
+    ldr.w   r12, [sp, #4*14]            // (x-z)^2.mixed0[0]
+    ldr     r4, [sp, #4*62]             // (x-z)^2.mixed0[1]
     str.w   r11, [sp, #4*14]            // s.shared0[12]
 
-    // s.shared0[0..11] += (x-z)^2.sum0[0..4] * c1.re.for0[0..6]
+    // s.shared0[0..11] += (x-z)^2.mixed0[0..4] * c1.re.for0[0..6]
     umull   lr, r5, r0, r0              // two more zeros
-    umaal   r3, r0, r12, r1             // s.shared0[0] += (x-z)^2.sum0[0] * c1.re.for0[0]
-    umaal   r0, lr, r4, r1              // s.shared0[1] += (x-z)^2.sum0[1] * c1.re.for0[0]
-    ldr     r6, [sp, #4*63]             // (x-z)^2.sum0[2]
-    ldr     r7, [sp, #4*64]             // (x-z)^2.sum0[3]
-    ldr.w   r8, [sp, #4*65]             // (x-z)^2.sum0[4]
+    umaal   r3, r0, r12, r1             // s.shared0[0] += (x-z)^2.mixed0[0] * c1.re.for0[0]
+    umaal   r0, lr, r4, r1              // s.shared0[1] += (x-z)^2.mixed0[1] * c1.re.for0[0]
+    ldr     r6, [sp, #4*63]             // (x-z)^2.mixed0[2]
+    ldr     r7, [sp, #4*64]             // (x-z)^2.mixed0[3]
+    ldr.w   r8, [sp, #4*65]             // (x-z)^2.mixed0[4]
     ldr.w   r9, [r2, #4*71]             // c1.re.for0[1]
     ldr.w   r10, [sp, #4*55]            // s.shared0[1]
     str.w   r3, [sp, #4*84]             // s.shared0[0]
     umull   r3, r11, r5, r5             // two more zeros
-    umaal   lr, r5, r6, r1              // s.shared0[2] += (x-z)^2.sum0[2] * c1.re.for0[0]
-    umaal   r5, r3, r7, r1              // s.shared0[3] += (x-z)^2.sum0[3] * c1.re.for0[0]
-    umaal   r3, r11, r8, r1             // s.shared0[4] += (x-z)^2.sum0[4] * c1.re.for0[0]
-    umaal   r0, r10, r12, r9            // s.shared0[1] += (x-z)^2.sum0[0] * c1.re.for0[1]
-    umaal   r10, lr, r4, r9             // s.shared0[2] += (x-z)^2.sum0[1] * c1.re.for0[1]
-    umaal   lr, r5, r6, r9              // s.shared0[3] += (x-z)^2.sum0[2] * c1.re.for0[1]
-    umaal   r5, r3, r7, r9              // s.shared0[4] += (x-z)^2.sum0[3] * c1.re.for0[1]
-    umaal   r3, r11, r8, r9             // s.shared0[5] += (x-z)^2.sum0[4] * c1.re.for0[1]
+    umaal   lr, r5, r6, r1              // s.shared0[2] += (x-z)^2.mixed0[2] * c1.re.for0[0]
+    umaal   r5, r3, r7, r1              // s.shared0[3] += (x-z)^2.mixed0[3] * c1.re.for0[0]
+    umaal   r3, r11, r8, r1             // s.shared0[4] += (x-z)^2.mixed0[4] * c1.re.for0[0]
+    umaal   r0, r10, r12, r9            // s.shared0[1] += (x-z)^2.mixed0[0] * c1.re.for0[1]
+    umaal   r10, lr, r4, r9             // s.shared0[2] += (x-z)^2.mixed0[1] * c1.re.for0[1]
+    umaal   lr, r5, r6, r9              // s.shared0[3] += (x-z)^2.mixed0[2] * c1.re.for0[1]
+    umaal   r5, r3, r7, r9              // s.shared0[4] += (x-z)^2.mixed0[3] * c1.re.for0[1]
+    umaal   r3, r11, r8, r9             // s.shared0[5] += (x-z)^2.mixed0[4] * c1.re.for0[1]
     ldr.w   r1, [r2, #4*72]             // c1.re.for0[2]
     ldr.w   r9, [sp, #4*56]             // s.shared0[2]
     str.w   r0, [sp, #4*55]             // s.shared0[1]
-    umaal   r10, r9, r12, r1            // s.shared0[2] += (x-z)^2.sum0[0] * c1.re.for0[2]
-    umaal   r9, lr, r4, r1              // s.shared0[3] += (x-z)^2.sum0[1] * c1.re.for0[2]
-    umaal   lr, r5, r6, r1              // s.shared0[4] += (x-z)^2.sum0[2] * c1.re.for0[2]
-    umaal   r5, r3, r7, r1              // s.shared0[5] += (x-z)^2.sum0[3] * c1.re.for0[2]
-    umaal   r3, r11, r8, r1             // s.shared0[6] += (x-z)^2.sum0[4] * c1.re.for0[2]
+    umaal   r10, r9, r12, r1            // s.shared0[2] += (x-z)^2.mixed0[0] * c1.re.for0[2]
+    umaal   r9, lr, r4, r1              // s.shared0[3] += (x-z)^2.mixed0[1] * c1.re.for0[2]
+    umaal   lr, r5, r6, r1              // s.shared0[4] += (x-z)^2.mixed0[2] * c1.re.for0[2]
+    umaal   r5, r3, r7, r1              // s.shared0[5] += (x-z)^2.mixed0[3] * c1.re.for0[2]
+    umaal   r3, r11, r8, r1             // s.shared0[6] += (x-z)^2.mixed0[4] * c1.re.for0[2]
     ldr.w   r0, [r2, #4*73]             // c1.re.for0[3]
     ldr.w   r1, [sp, #4*57]             // s.shared0[3]
     str.w   r10, [sp, #4*56]            // s.shared0[2]
-    umaal   r9, r1, r12, r0             // s.shared0[3] += (x-z)^2.sum0[0] * c1.re.for0[3]
-    umaal   r1, lr, r4, r0              // s.shared0[4] += (x-z)^2.sum0[1] * c1.re.for0[3]
-    umaal   lr, r5, r6, r0              // s.shared0[5] += (x-z)^2.sum0[2] * c1.re.for0[3]
-    umaal   r5, r3, r7, r0              // s.shared0[6] += (x-z)^2.sum0[3] * c1.re.for0[3]
-    umaal   r3, r11, r8, r0             // s.shared0[7] += (x-z)^2.sum0[4] * c1.re.for0[3]
+    umaal   r9, r1, r12, r0             // s.shared0[3] += (x-z)^2.mixed0[0] * c1.re.for0[3]
+    umaal   r1, lr, r4, r0              // s.shared0[4] += (x-z)^2.mixed0[1] * c1.re.for0[3]
+    umaal   lr, r5, r6, r0              // s.shared0[5] += (x-z)^2.mixed0[2] * c1.re.for0[3]
+    umaal   r5, r3, r7, r0              // s.shared0[6] += (x-z)^2.mixed0[3] * c1.re.for0[3]
+    umaal   r3, r11, r8, r0             // s.shared0[7] += (x-z)^2.mixed0[4] * c1.re.for0[3]
     ldr.w   r0, [r2, #4*74]             // c1.re.for0[4]
     ldr.w   r10, [sp, #4*58]            // s.shared0[4]
     str.w   r9, [sp, #4*57]             // s.shared0[3]
-    umaal   r1, r10, r12, r0            // s.shared0[4] += (x-z)^2.sum0[0] * c1.re.for0[4]
-    umaal   r10, lr, r4, r0             // s.shared0[5] += (x-z)^2.sum0[1] * c1.re.for0[4]
-    umaal   lr, r5, r6, r0              // s.shared0[6] += (x-z)^2.sum0[2] * c1.re.for0[4]
-    umaal   r5, r3, r7, r0              // s.shared0[7] += (x-z)^2.sum0[3] * c1.re.for0[4]
-    umaal   r3, r11, r8, r0             // s.shared0[8] += (x-z)^2.sum0[4] * c1.re.for0[4]
+    umaal   r1, r10, r12, r0            // s.shared0[4] += (x-z)^2.mixed0[0] * c1.re.for0[4]
+    umaal   r10, lr, r4, r0             // s.shared0[5] += (x-z)^2.mixed0[1] * c1.re.for0[4]
+    umaal   lr, r5, r6, r0              // s.shared0[6] += (x-z)^2.mixed0[2] * c1.re.for0[4]
+    umaal   r5, r3, r7, r0              // s.shared0[7] += (x-z)^2.mixed0[3] * c1.re.for0[4]
+    umaal   r3, r11, r8, r0             // s.shared0[8] += (x-z)^2.mixed0[4] * c1.re.for0[4]
     ldr.w   r0, [r2, #4*75]             // c1.re.for0[5]
     ldr.w   r9, [sp, #4*59]             // s.shared0[5]
     str.w   r1, [sp, #4*58]             // s.shared0[4]
-    umaal   r10, r9, r12, r0            // s.shared0[5] += (x-z)^2.sum0[0] * c1.re.for0[5]
-    umaal   r9, lr, r4, r0              // s.shared0[6] += (x-z)^2.sum0[1] * c1.re.for0[5]
-    umaal   lr, r5, r6, r0              // s.shared0[7] += (x-z)^2.sum0[2] * c1.re.for0[5]
-    umaal   r5, r3, r7, r0              // s.shared0[8] += (x-z)^2.sum0[3] * c1.re.for0[5]
-    umaal   r3, r11, r8, r0             // s.shared0[9] += (x-z)^2.sum0[4] * c1.re.for0[5]
+    umaal   r10, r9, r12, r0            // s.shared0[5] += (x-z)^2.mixed0[0] * c1.re.for0[5]
+    umaal   r9, lr, r4, r0              // s.shared0[6] += (x-z)^2.mixed0[1] * c1.re.for0[5]
+    umaal   lr, r5, r6, r0              // s.shared0[7] += (x-z)^2.mixed0[2] * c1.re.for0[5]
+    umaal   r5, r3, r7, r0              // s.shared0[8] += (x-z)^2.mixed0[3] * c1.re.for0[5]
+    umaal   r3, r11, r8, r0             // s.shared0[9] += (x-z)^2.mixed0[4] * c1.re.for0[5]
     ldr.w   r0, [r2, #4*76]             // c1.re.for0[6]
     ldr.w   r1, [sp, #4*60]             // s.shared0[6]
-    umaal   r9, r1, r12, r0             // s.shared0[6] += (x-z)^2.sum0[0] * c1.re.for0[6]
-    umaal   r1, lr, r4, r0              // s.shared0[7] += (x-z)^2.sum0[1] * c1.re.for0[6]
-    umaal   lr, r5, r6, r0              // s.shared0[8] += (x-z)^2.sum0[2] * c1.re.for0[6]
-    umaal   r5, r3, r7, r0              // s.shared0[9] += (x-z)^2.sum0[3] * c1.re.for0[6]
-    umaal   r3, r11, r8, r0             // s.shared0[10] += (x-z)^2.sum0[4] * c1.re.for0[6]
+    umaal   r9, r1, r12, r0             // s.shared0[6] += (x-z)^2.mixed0[0] * c1.re.for0[6]
+    umaal   r1, lr, r4, r0              // s.shared0[7] += (x-z)^2.mixed0[1] * c1.re.for0[6]
+    umaal   lr, r5, r6, r0              // s.shared0[8] += (x-z)^2.mixed0[2] * c1.re.for0[6]
+    umaal   r5, r3, r7, r0              // s.shared0[9] += (x-z)^2.mixed0[3] * c1.re.for0[6]
+    umaal   r3, r11, r8, r0             // s.shared0[10] += (x-z)^2.mixed0[4] * c1.re.for0[6]
 
-    // s.shared0[5..13] += (x-z)^2.sum0[5..6] * c1.re.for0[0..6]
+    // s.shared0[5..13] += (x-z)^2.mixed0[5..6] * c1.re.for0[0..6]
     movs    r0, #0
     ldr.w   r12, [r2, #4*70]            // c1.re.for0[0]
-    ldr     r4, [sp, #4*66]             // (x-z)^2.sum0[5]
-    ldr     r6, [sp, #4*67]             // (x-z)^2.sum0[6]
-    umaal   r10, r0, r4, r12            // s.shared0[5] += (x-z)^2.sum0[5] * c1.re.for0[0]
+    ldr     r4, [sp, #4*66]             // (x-z)^2.mixed0[5]
+    ldr     r6, [sp, #4*67]             // (x-z)^2.mixed0[6]
+    umaal   r10, r0, r4, r12            // s.shared0[5] += (x-z)^2.mixed0[5] * c1.re.for0[0]
     movs    r7, #0
-    umaal   r0, r7, r6, r12             // s.shared0[6] += (x-z)^2.sum0[6] * c1.re.for0[0]
+    umaal   r0, r7, r6, r12             // s.shared0[6] += (x-z)^2.mixed0[6] * c1.re.for0[0]
     ldr.w   r12, [r2, #4*71]            // c1.re.for0[1]
     ldr.w   r8, [r2, #4*72]             // c1.re.for0[2]
     str.w   r10, [sp, #4*59]            // s.shared0[5]
-    umaal   r0, r9, r4, r12             // s.shared0[6] += (x-z)^2.sum0[5] * c1.re.for0[1]
-    umaal   r9, r7, r6, r12             // s.shared0[7] += (x-z)^2.sum0[6] * c1.re.for0[1]
-    umaal   r9, r1, r4, r8              // s.shared0[7] += (x-z)^2.sum0[5] * c1.re.for0[2]
-    umaal   r1, r7, r6, r8              // s.shared0[8] += (x-z)^2.sum0[6] * c1.re.for0[2]
+    umaal   r0, r9, r4, r12             // s.shared0[6] += (x-z)^2.mixed0[5] * c1.re.for0[1]
+    umaal   r9, r7, r6, r12             // s.shared0[7] += (x-z)^2.mixed0[6] * c1.re.for0[1]
+    umaal   r9, r1, r4, r8              // s.shared0[7] += (x-z)^2.mixed0[5] * c1.re.for0[2]
+    umaal   r1, r7, r6, r8              // s.shared0[8] += (x-z)^2.mixed0[6] * c1.re.for0[2]
     ldr.w   r12, [sp, #4*61]            // s.shared0[7]
     ldr.w   r8, [sp, #4*121]            // s.shared.both[7]
     ldr.w   r10, [r2, #4*73]            // c1.re.for0[3]
     str     r0, [sp, #4*60]             // s.shared0[6]
     movs    r0, #1
     umaal   r9, r12, r0, r8             // s.shared0[7] += s.shared.both[7]
-    umaal   r12, r1, r4, r10            // s.shared0[8] += (x-z)^2.sum0[5] * c1.re.for0[3]
-    umaal   r1, r7, r6, r10             // s.shared0[9] += (x-z)^2.sum0[6] * c1.re.for0[3]
+    umaal   r12, r1, r4, r10            // s.shared0[8] += (x-z)^2.mixed0[5] * c1.re.for0[3]
+    umaal   r1, r7, r6, r10             // s.shared0[9] += (x-z)^2.mixed0[6] * c1.re.for0[3]
     ldr.w   r8, [sp, #4*85]             // s.shared0[8]
     ldr.w   r10, [sp, #4*122]           // s.shared.both[8]
     str.w   r9, [sp, #4*61]             // s.shared0[7]
@@ -4651,8 +4652,8 @@ fp2_step4_inner:
     ldr.w   r9, [sp, #4*128]            // s.shared0[9]
     ldr.w   r10, [sp, #4*123]           // s.shared.both[9]
     str.w   r12, [sp, #4*62]            // s.shared0[8]
-    umaal   lr, r1, r4, r8              // s.shared0[9] += (x-z)^2.sum0[5] * c1.re.for0[4]
-    umaal   r1, r7, r6, r8              // s.shared0[10] += (x-z)^2.sum0[6] * c1.re.for0[4]
+    umaal   lr, r1, r4, r8              // s.shared0[9] += (x-z)^2.mixed0[5] * c1.re.for0[4]
+    umaal   r1, r7, r6, r8              // s.shared0[10] += (x-z)^2.mixed0[6] * c1.re.for0[4]
     umaal   lr, r5, r0, r9              // s.shared0[9] += s.shared0[9]
     adcs.w  lr, lr, r10                 // s.shared0[9]
     ldr.w   r12, [r2, #4*75]            // c1.re.for0[5]
@@ -4660,12 +4661,12 @@ fp2_step4_inner:
     ldr.w   r9, [sp, #4*124]            // s.shared.both[10]
     ldr.w   r10, [r2, #4*76]            // c1.re.for0[6]
     str.w   lr, [sp, #4*63]             // s.shared0[9]
-    umaal   r5, r1, r4, r12             // s.shared0[10] += (x-z)^2.sum0[5] * c1.re.for0[5]
-    umaal   r1, r7, r6, r12             // s.shared0[11] += (x-z)^2.sum0[6] * c1.re.for0[5]
+    umaal   r5, r1, r4, r12             // s.shared0[10] += (x-z)^2.mixed0[5] * c1.re.for0[5]
+    umaal   r1, r7, r6, r12             // s.shared0[11] += (x-z)^2.mixed0[6] * c1.re.for0[5]
     umaal   r5, r3, r0, r8              // s.shared0[10] += s.shared0[10]
     adcs.w  r5, r5, r9                  // s.shared0[10]
-    umaal   r3, r1, r4, r10             // s.shared0[11] += (x-z)^2.sum0[5] * c1.re.for0[6]
-    umaal   r1, r7, r6, r10             // s.shared0[12] += (x-z)^2.sum0[6] * c1.re.for0[6]
+    umaal   r3, r1, r4, r10             // s.shared0[11] += (x-z)^2.mixed0[5] * c1.re.for0[6]
+    umaal   r1, r7, r6, r10             // s.shared0[12] += (x-z)^2.mixed0[6] * c1.re.for0[6]
     ldr.w   r12, [sp, #4*130]           // s.shared0[11]
     ldr     r4, [sp, #4*125]            // s.shared.both[11]
     str     r5, [sp, #4*64]             // s.shared0[10]
@@ -4683,193 +4684,193 @@ fp2_step4_inner:
     adc     r1, r1, r12                 // s.shared0[13]
     ldr     r0, [r2, #4*14]             // c0.re.for1[0]
     ldr     r3, [sp, #4*114]            // s.shared.both[0]
-    ldr.w   r12, [sp, #4*75]            // u.sum1[0]
-    ldr     r4, [sp, #4*76]             // u.sum1[1]
+    ldr.w   r12, [sp, #4*75]            // u.mixed1[0]
+    ldr     r4, [sp, #4*76]             // u.mixed1[1]
     str     r1, [sp, #4*67]             // s.shared0[13]
 
-    // s.shared1[0..11] += u.sum1[0..4] * c0.re.for1[0..6]
+    // s.shared1[0..11] += u.mixed1[0..4] * c0.re.for1[0..6]
     mov.w   r1, #0
     umull   lr, r5, r1, r1              // two more zeros
-    umaal   r3, r1, r12, r0             // s.shared1[0] += u.sum1[0] * c0.re.for1[0]
-    umaal   r1, lr, r4, r0              // s.shared1[1] += u.sum1[1] * c0.re.for1[0]
-    ldr     r6, [sp, #4*77]             // u.sum1[2]
-    ldr     r7, [sp, #4*78]             // u.sum1[3]
-    ldr.w   r8, [sp, #4*79]             // u.sum1[4]
+    umaal   r3, r1, r12, r0             // s.shared1[0] += u.mixed1[0] * c0.re.for1[0]
+    umaal   r1, lr, r4, r0              // s.shared1[1] += u.mixed1[1] * c0.re.for1[0]
+    ldr     r6, [sp, #4*77]             // u.mixed1[2]
+    ldr     r7, [sp, #4*78]             // u.mixed1[3]
+    ldr.w   r8, [sp, #4*79]             // u.mixed1[4]
     ldr.w   r9, [r2, #4*15]             // c0.re.for1[1]
     ldr.w   r10, [sp, #4*115]           // s.shared.both[1]
     str.w   r3, [sp, #4*114]            // s.shared1[0]
     umull   r3, r11, r5, r5             // two more zeros
-    umaal   lr, r5, r6, r0              // s.shared1[2] += u.sum1[2] * c0.re.for1[0]
-    umaal   r5, r3, r7, r0              // s.shared1[3] += u.sum1[3] * c0.re.for1[0]
-    umaal   r3, r11, r8, r0             // s.shared1[4] += u.sum1[4] * c0.re.for1[0]
-    umaal   r1, r10, r12, r9            // s.shared1[1] += u.sum1[0] * c0.re.for1[1]
-    umaal   r10, lr, r4, r9             // s.shared1[2] += u.sum1[1] * c0.re.for1[1]
-    umaal   lr, r5, r6, r9              // s.shared1[3] += u.sum1[2] * c0.re.for1[1]
-    umaal   r5, r3, r7, r9              // s.shared1[4] += u.sum1[3] * c0.re.for1[1]
-    umaal   r3, r11, r8, r9             // s.shared1[5] += u.sum1[4] * c0.re.for1[1]
+    umaal   lr, r5, r6, r0              // s.shared1[2] += u.mixed1[2] * c0.re.for1[0]
+    umaal   r5, r3, r7, r0              // s.shared1[3] += u.mixed1[3] * c0.re.for1[0]
+    umaal   r3, r11, r8, r0             // s.shared1[4] += u.mixed1[4] * c0.re.for1[0]
+    umaal   r1, r10, r12, r9            // s.shared1[1] += u.mixed1[0] * c0.re.for1[1]
+    umaal   r10, lr, r4, r9             // s.shared1[2] += u.mixed1[1] * c0.re.for1[1]
+    umaal   lr, r5, r6, r9              // s.shared1[3] += u.mixed1[2] * c0.re.for1[1]
+    umaal   r5, r3, r7, r9              // s.shared1[4] += u.mixed1[3] * c0.re.for1[1]
+    umaal   r3, r11, r8, r9             // s.shared1[5] += u.mixed1[4] * c0.re.for1[1]
     ldr     r0, [r2, #4*16]             // c0.re.for1[2]
     ldr.w   r9, [sp, #4*116]            // s.shared.both[2]
     str     r1, [sp, #4*115]            // s.shared1[1]
-    umaal   r10, r9, r12, r0            // s.shared1[2] += u.sum1[0] * c0.re.for1[2]
-    umaal   r9, lr, r4, r0              // s.shared1[3] += u.sum1[1] * c0.re.for1[2]
-    umaal   lr, r5, r6, r0              // s.shared1[4] += u.sum1[2] * c0.re.for1[2]
-    umaal   r5, r3, r7, r0              // s.shared1[5] += u.sum1[3] * c0.re.for1[2]
-    umaal   r3, r11, r8, r0             // s.shared1[6] += u.sum1[4] * c0.re.for1[2]
+    umaal   r10, r9, r12, r0            // s.shared1[2] += u.mixed1[0] * c0.re.for1[2]
+    umaal   r9, lr, r4, r0              // s.shared1[3] += u.mixed1[1] * c0.re.for1[2]
+    umaal   lr, r5, r6, r0              // s.shared1[4] += u.mixed1[2] * c0.re.for1[2]
+    umaal   r5, r3, r7, r0              // s.shared1[5] += u.mixed1[3] * c0.re.for1[2]
+    umaal   r3, r11, r8, r0             // s.shared1[6] += u.mixed1[4] * c0.re.for1[2]
     ldr     r0, [r2, #4*17]             // c0.re.for1[3]
     ldr     r1, [sp, #4*117]            // s.shared.both[3]
     str.w   r10, [sp, #4*116]           // s.shared1[2]
-    umaal   r9, r1, r12, r0             // s.shared1[3] += u.sum1[0] * c0.re.for1[3]
-    umaal   r1, lr, r4, r0              // s.shared1[4] += u.sum1[1] * c0.re.for1[3]
-    umaal   lr, r5, r6, r0              // s.shared1[5] += u.sum1[2] * c0.re.for1[3]
-    umaal   r5, r3, r7, r0              // s.shared1[6] += u.sum1[3] * c0.re.for1[3]
-    umaal   r3, r11, r8, r0             // s.shared1[7] += u.sum1[4] * c0.re.for1[3]
+    umaal   r9, r1, r12, r0             // s.shared1[3] += u.mixed1[0] * c0.re.for1[3]
+    umaal   r1, lr, r4, r0              // s.shared1[4] += u.mixed1[1] * c0.re.for1[3]
+    umaal   lr, r5, r6, r0              // s.shared1[5] += u.mixed1[2] * c0.re.for1[3]
+    umaal   r5, r3, r7, r0              // s.shared1[6] += u.mixed1[3] * c0.re.for1[3]
+    umaal   r3, r11, r8, r0             // s.shared1[7] += u.mixed1[4] * c0.re.for1[3]
     ldr.w   r0, [r2, #4*18]             // c0.re.for1[4]
     ldr.w   r10, [sp, #4*118]           // s.shared.both[4]
     str.w   r9, [sp, #4*117]            // s.shared1[3]
-    umaal   r1, r10, r12, r0            // s.shared1[4] += u.sum1[0] * c0.re.for1[4]
-    umaal   r10, lr, r4, r0             // s.shared1[5] += u.sum1[1] * c0.re.for1[4]
-    umaal   lr, r5, r6, r0              // s.shared1[6] += u.sum1[2] * c0.re.for1[4]
-    umaal   r5, r3, r7, r0              // s.shared1[7] += u.sum1[3] * c0.re.for1[4]
-    umaal   r3, r11, r8, r0             // s.shared1[8] += u.sum1[4] * c0.re.for1[4]
+    umaal   r1, r10, r12, r0            // s.shared1[4] += u.mixed1[0] * c0.re.for1[4]
+    umaal   r10, lr, r4, r0             // s.shared1[5] += u.mixed1[1] * c0.re.for1[4]
+    umaal   lr, r5, r6, r0              // s.shared1[6] += u.mixed1[2] * c0.re.for1[4]
+    umaal   r5, r3, r7, r0              // s.shared1[7] += u.mixed1[3] * c0.re.for1[4]
+    umaal   r3, r11, r8, r0             // s.shared1[8] += u.mixed1[4] * c0.re.for1[4]
     ldr     r0, [r2, #4*19]             // c0.re.for1[5]
     ldr.w   r9, [sp, #4*119]            // s.shared.both[5]
     str     r1, [sp, #4*118]            // s.shared1[4]
-    umaal   r10, r9, r12, r0            // s.shared1[5] += u.sum1[0] * c0.re.for1[5]
-    umaal   r9, lr, r4, r0              // s.shared1[6] += u.sum1[1] * c0.re.for1[5]
-    umaal   lr, r5, r6, r0              // s.shared1[7] += u.sum1[2] * c0.re.for1[5]
-    umaal   r5, r3, r7, r0              // s.shared1[8] += u.sum1[3] * c0.re.for1[5]
-    umaal   r3, r11, r8, r0             // s.shared1[9] += u.sum1[4] * c0.re.for1[5]
+    umaal   r10, r9, r12, r0            // s.shared1[5] += u.mixed1[0] * c0.re.for1[5]
+    umaal   r9, lr, r4, r0              // s.shared1[6] += u.mixed1[1] * c0.re.for1[5]
+    umaal   lr, r5, r6, r0              // s.shared1[7] += u.mixed1[2] * c0.re.for1[5]
+    umaal   r5, r3, r7, r0              // s.shared1[8] += u.mixed1[3] * c0.re.for1[5]
+    umaal   r3, r11, r8, r0             // s.shared1[9] += u.mixed1[4] * c0.re.for1[5]
     ldr     r0, [r2, #4*20]             // c0.re.for1[6]
     ldr     r1, [sp, #4*120]            // s.shared.both[6]
-    umaal   r9, r1, r12, r0             // s.shared1[6] += u.sum1[0] * c0.re.for1[6]
-    umaal   r1, lr, r4, r0              // s.shared1[7] += u.sum1[1] * c0.re.for1[6]
-    umaal   lr, r5, r6, r0              // s.shared1[8] += u.sum1[2] * c0.re.for1[6]
-    umaal   r5, r3, r7, r0              // s.shared1[9] += u.sum1[3] * c0.re.for1[6]
-    umaal   r3, r11, r8, r0             // s.shared1[10] += u.sum1[4] * c0.re.for1[6]
+    umaal   r9, r1, r12, r0             // s.shared1[6] += u.mixed1[0] * c0.re.for1[6]
+    umaal   r1, lr, r4, r0              // s.shared1[7] += u.mixed1[1] * c0.re.for1[6]
+    umaal   lr, r5, r6, r0              // s.shared1[8] += u.mixed1[2] * c0.re.for1[6]
+    umaal   r5, r3, r7, r0              // s.shared1[9] += u.mixed1[3] * c0.re.for1[6]
+    umaal   r3, r11, r8, r0             // s.shared1[10] += u.mixed1[4] * c0.re.for1[6]
 
-    // s.shared1[5..13] += u.sum1[5..6] * c0.re.for1[0..6]
+    // s.shared1[5..13] += u.mixed1[5..6] * c0.re.for1[0..6]
     movs    r0, #0
     ldr.w   r12, [r2, #4*14]            // c0.re.for1[0]
-    ldr     r4, [sp, #4*80]             // u.sum1[5]
-    umaal   r10, r0, r4, r12            // s.shared1[5] += u.sum1[5] * c0.re.for1[0]
-    ldr     r6, [sp, #4*81]             // u.sum1[6]
+    ldr     r4, [sp, #4*80]             // u.mixed1[5]
+    umaal   r10, r0, r4, r12            // s.shared1[5] += u.mixed1[5] * c0.re.for1[0]
+    ldr     r6, [sp, #4*81]             // u.mixed1[6]
     ldr     r7, [r2, #4*15]             // c0.re.for1[1]
     str.w   r10, [sp, #4*119]           // s.shared1[5]
     mov.w   r8, #0
-    umaal   r0, r8, r6, r12             // s.shared1[6] += u.sum1[6] * c0.re.for1[0]
-    umaal   r0, r9, r4, r7              // s.shared1[6] += u.sum1[5] * c0.re.for1[1]
-    umaal   r9, r8, r6, r7              // s.shared1[7] += u.sum1[6] * c0.re.for1[1]
+    umaal   r0, r8, r6, r12             // s.shared1[6] += u.mixed1[6] * c0.re.for1[0]
+    umaal   r0, r9, r4, r7              // s.shared1[6] += u.mixed1[5] * c0.re.for1[1]
+    umaal   r9, r8, r6, r7              // s.shared1[7] += u.mixed1[6] * c0.re.for1[1]
     ldr.w   r12, [r2, #4*16]            // c0.re.for1[2]
     str     r0, [sp, #4*120]            // s.shared1[6]
-    umaal   r9, r1, r4, r12             // s.shared1[7] += u.sum1[5] * c0.re.for1[2]
-    umaal   r1, r8, r6, r12             // s.shared1[8] += u.sum1[6] * c0.re.for1[2]
+    umaal   r9, r1, r4, r12             // s.shared1[7] += u.mixed1[5] * c0.re.for1[2]
+    umaal   r1, r8, r6, r12             // s.shared1[8] += u.mixed1[6] * c0.re.for1[2]
     ldr     r0, [r2, #4*17]             // c0.re.for1[3]
     str.w   r9, [sp, #4*14]             // s.shared1[7]
-    umaal   r1, lr, r4, r0              // s.shared1[8] += u.sum1[5] * c0.re.for1[3]
-    umaal   lr, r8, r6, r0              // s.shared1[9] += u.sum1[6] * c0.re.for1[3]
+    umaal   r1, lr, r4, r0              // s.shared1[8] += u.mixed1[5] * c0.re.for1[3]
+    umaal   lr, r8, r6, r0              // s.shared1[9] += u.mixed1[6] * c0.re.for1[3]
     ldr     r0, [r2, #4*18]             // c0.re.for1[4]
     str     r1, [sp, #4*75]             // s.shared1[8]
-    umaal   lr, r5, r4, r0              // s.shared1[9] += u.sum1[5] * c0.re.for1[4]
-    umaal   r5, r8, r6, r0              // s.shared1[10] += u.sum1[6] * c0.re.for1[4]
+    umaal   lr, r5, r4, r0              // s.shared1[9] += u.mixed1[5] * c0.re.for1[4]
+    umaal   r5, r8, r6, r0              // s.shared1[10] += u.mixed1[6] * c0.re.for1[4]
     ldr.w   r0, [r2, #4*19]             // c0.re.for1[5]
     str.w   lr, [sp, #4*76]             // s.shared1[9]
-    umaal   r5, r3, r4, r0              // s.shared1[10] += u.sum1[5] * c0.re.for1[5]
-    umaal   r3, r8, r6, r0              // s.shared1[11] += u.sum1[6] * c0.re.for1[5]
+    umaal   r5, r3, r4, r0              // s.shared1[10] += u.mixed1[5] * c0.re.for1[5]
+    umaal   r3, r8, r6, r0              // s.shared1[11] += u.mixed1[6] * c0.re.for1[5]
     ldr     r0, [r2, #4*20]             // c0.re.for1[6]
     str     r5, [sp, #4*77]             // s.shared1[10]
-    umaal   r3, r11, r4, r0             // s.shared1[11] += u.sum1[5] * c0.re.for1[6]
-    umaal   r11, r8, r6, r0             // s.shared1[12] += u.sum1[6] * c0.re.for1[6]
+    umaal   r3, r11, r4, r0             // s.shared1[11] += u.mixed1[5] * c0.re.for1[6]
+    umaal   r11, r8, r6, r0             // s.shared1[12] += u.mixed1[6] * c0.re.for1[6]
     str     r3, [sp, #4*78]             // s.shared1[11]
     str.w   r8, [sp, #4*79]             // s.shared1[13]
     movs    r0, #0
     ldr.w   r1, [r2, #4*77]             // c1.re.for1[0]
     ldr     r3, [sp, #4*114]            // s.shared1[0]
-    ldr.w   r12, [sp, #4*40]            // (x-z)^2.sum1[0]
-    ldr     r4, [sp, #4*82]             // (x-z)^2.sum1[1]
+    ldr.w   r12, [sp, #4*40]            // (x-z)^2.mixed1[0]
+    ldr     r4, [sp, #4*82]             // (x-z)^2.mixed1[1]
     str.w   r11, [sp, #4*40]            // s.shared1[12]
 
-    // s.shared1[0..11] += (x-z)^2.sum1[0..4] * c1.re.for1[0..6]
+    // s.shared1[0..11] += (x-z)^2.mixed1[0..4] * c1.re.for1[0..6]
     umull   lr, r5, r0, r0              // two more zeros
-    umaal   r3, r0, r12, r1             // s.shared1[0] += (x-z)^2.sum1[0] * c1.re.for1[0]
-    umaal   r0, lr, r4, r1              // s.shared1[1] += (x-z)^2.sum1[1] * c1.re.for1[0]
-    ldr     r6, [sp, #4*83]             // (x-z)^2.sum1[2]
-    ldr     r7, [sp, #4*22]             // (x-z)^2.sum1[3]
-    ldr.w   r8, [sp, #4*23]             // (x-z)^2.sum1[4]
+    umaal   r3, r0, r12, r1             // s.shared1[0] += (x-z)^2.mixed1[0] * c1.re.for1[0]
+    umaal   r0, lr, r4, r1              // s.shared1[1] += (x-z)^2.mixed1[1] * c1.re.for1[0]
+    ldr     r6, [sp, #4*83]             // (x-z)^2.mixed1[2]
+    ldr     r7, [sp, #4*22]             // (x-z)^2.mixed1[3]
+    ldr.w   r8, [sp, #4*23]             // (x-z)^2.mixed1[4]
     ldr.w   r9, [r2, #4*78]             // c1.re.for1[1]
     ldr.w   r10, [sp, #4*115]           // s.shared1[1]
     str.w   r3, [sp, #4*114]            // s.shared1[0]
     umull   r3, r11, r5, r5             // two more zeros
-    umaal   lr, r5, r6, r1              // s.shared1[2] += (x-z)^2.sum1[2] * c1.re.for1[0]
-    umaal   r5, r3, r7, r1              // s.shared1[3] += (x-z)^2.sum1[3] * c1.re.for1[0]
-    umaal   r3, r11, r8, r1             // s.shared1[4] += (x-z)^2.sum1[4] * c1.re.for1[0]
-    umaal   r0, r10, r12, r9            // s.shared1[1] += (x-z)^2.sum1[0] * c1.re.for1[1]
-    umaal   r10, lr, r4, r9             // s.shared1[2] += (x-z)^2.sum1[1] * c1.re.for1[1]
-    umaal   lr, r5, r6, r9              // s.shared1[3] += (x-z)^2.sum1[2] * c1.re.for1[1]
-    umaal   r5, r3, r7, r9              // s.shared1[4] += (x-z)^2.sum1[3] * c1.re.for1[1]
-    umaal   r3, r11, r8, r9             // s.shared1[5] += (x-z)^2.sum1[4] * c1.re.for1[1]
+    umaal   lr, r5, r6, r1              // s.shared1[2] += (x-z)^2.mixed1[2] * c1.re.for1[0]
+    umaal   r5, r3, r7, r1              // s.shared1[3] += (x-z)^2.mixed1[3] * c1.re.for1[0]
+    umaal   r3, r11, r8, r1             // s.shared1[4] += (x-z)^2.mixed1[4] * c1.re.for1[0]
+    umaal   r0, r10, r12, r9            // s.shared1[1] += (x-z)^2.mixed1[0] * c1.re.for1[1]
+    umaal   r10, lr, r4, r9             // s.shared1[2] += (x-z)^2.mixed1[1] * c1.re.for1[1]
+    umaal   lr, r5, r6, r9              // s.shared1[3] += (x-z)^2.mixed1[2] * c1.re.for1[1]
+    umaal   r5, r3, r7, r9              // s.shared1[4] += (x-z)^2.mixed1[3] * c1.re.for1[1]
+    umaal   r3, r11, r8, r9             // s.shared1[5] += (x-z)^2.mixed1[4] * c1.re.for1[1]
     ldr.w   r1, [r2, #4*79]             // c1.re.for1[2]
     ldr.w   r9, [sp, #4*116]            // s.shared1[2]
     str.w   r0, [sp, #4*115]            // s.shared1[1]
-    umaal   r10, r9, r12, r1            // s.shared1[2] += (x-z)^2.sum1[0] * c1.re.for1[2]
-    umaal   r9, lr, r4, r1              // s.shared1[3] += (x-z)^2.sum1[1] * c1.re.for1[2]
-    umaal   lr, r5, r6, r1              // s.shared1[4] += (x-z)^2.sum1[2] * c1.re.for1[2]
-    umaal   r5, r3, r7, r1              // s.shared1[5] += (x-z)^2.sum1[3] * c1.re.for1[2]
-    umaal   r3, r11, r8, r1             // s.shared1[6] += (x-z)^2.sum1[4] * c1.re.for1[2]
+    umaal   r10, r9, r12, r1            // s.shared1[2] += (x-z)^2.mixed1[0] * c1.re.for1[2]
+    umaal   r9, lr, r4, r1              // s.shared1[3] += (x-z)^2.mixed1[1] * c1.re.for1[2]
+    umaal   lr, r5, r6, r1              // s.shared1[4] += (x-z)^2.mixed1[2] * c1.re.for1[2]
+    umaal   r5, r3, r7, r1              // s.shared1[5] += (x-z)^2.mixed1[3] * c1.re.for1[2]
+    umaal   r3, r11, r8, r1             // s.shared1[6] += (x-z)^2.mixed1[4] * c1.re.for1[2]
     ldr.w   r0, [r2, #4*80]             // c1.re.for1[3]
     ldr.w   r1, [sp, #4*117]            // s.shared1[3]
     str.w   r10, [sp, #4*116]           // s.shared1[2]
-    umaal   r9, r1, r12, r0             // s.shared1[3] += (x-z)^2.sum1[0] * c1.re.for1[3]
-    umaal   r1, lr, r4, r0              // s.shared1[4] += (x-z)^2.sum1[1] * c1.re.for1[3]
-    umaal   lr, r5, r6, r0              // s.shared1[5] += (x-z)^2.sum1[2] * c1.re.for1[3]
-    umaal   r5, r3, r7, r0              // s.shared1[6] += (x-z)^2.sum1[3] * c1.re.for1[3]
-    umaal   r3, r11, r8, r0             // s.shared1[7] += (x-z)^2.sum1[4] * c1.re.for1[3]
+    umaal   r9, r1, r12, r0             // s.shared1[3] += (x-z)^2.mixed1[0] * c1.re.for1[3]
+    umaal   r1, lr, r4, r0              // s.shared1[4] += (x-z)^2.mixed1[1] * c1.re.for1[3]
+    umaal   lr, r5, r6, r0              // s.shared1[5] += (x-z)^2.mixed1[2] * c1.re.for1[3]
+    umaal   r5, r3, r7, r0              // s.shared1[6] += (x-z)^2.mixed1[3] * c1.re.for1[3]
+    umaal   r3, r11, r8, r0             // s.shared1[7] += (x-z)^2.mixed1[4] * c1.re.for1[3]
     ldr.w   r0, [r2, #4*81]             // c1.re.for1[4]
     ldr.w   r10, [sp, #4*118]           // s.shared1[4]
     str.w   r9, [sp, #4*117]            // s.shared1[3]
-    umaal   r1, r10, r12, r0            // s.shared1[4] += (x-z)^2.sum1[0] * c1.re.for1[4]
-    umaal   r10, lr, r4, r0             // s.shared1[5] += (x-z)^2.sum1[1] * c1.re.for1[4]
-    umaal   lr, r5, r6, r0              // s.shared1[6] += (x-z)^2.sum1[2] * c1.re.for1[4]
-    umaal   r5, r3, r7, r0              // s.shared1[7] += (x-z)^2.sum1[3] * c1.re.for1[4]
-    umaal   r3, r11, r8, r0             // s.shared1[8] += (x-z)^2.sum1[4] * c1.re.for1[4]
+    umaal   r1, r10, r12, r0            // s.shared1[4] += (x-z)^2.mixed1[0] * c1.re.for1[4]
+    umaal   r10, lr, r4, r0             // s.shared1[5] += (x-z)^2.mixed1[1] * c1.re.for1[4]
+    umaal   lr, r5, r6, r0              // s.shared1[6] += (x-z)^2.mixed1[2] * c1.re.for1[4]
+    umaal   r5, r3, r7, r0              // s.shared1[7] += (x-z)^2.mixed1[3] * c1.re.for1[4]
+    umaal   r3, r11, r8, r0             // s.shared1[8] += (x-z)^2.mixed1[4] * c1.re.for1[4]
     ldr.w   r0, [r2, #4*82]             // c1.re.for1[5]
     ldr.w   r9, [sp, #4*119]            // s.shared1[5]
     str.w   r1, [sp, #4*118]            // s.shared1[4]
-    umaal   r10, r9, r12, r0            // s.shared1[5] += (x-z)^2.sum1[0] * c1.re.for1[5]
-    umaal   r9, lr, r4, r0              // s.shared1[6] += (x-z)^2.sum1[1] * c1.re.for1[5]
-    umaal   lr, r5, r6, r0              // s.shared1[7] += (x-z)^2.sum1[2] * c1.re.for1[5]
-    umaal   r5, r3, r7, r0              // s.shared1[8] += (x-z)^2.sum1[3] * c1.re.for1[5]
-    umaal   r3, r11, r8, r0             // s.shared1[9] += (x-z)^2.sum1[4] * c1.re.for1[5]
+    umaal   r10, r9, r12, r0            // s.shared1[5] += (x-z)^2.mixed1[0] * c1.re.for1[5]
+    umaal   r9, lr, r4, r0              // s.shared1[6] += (x-z)^2.mixed1[1] * c1.re.for1[5]
+    umaal   lr, r5, r6, r0              // s.shared1[7] += (x-z)^2.mixed1[2] * c1.re.for1[5]
+    umaal   r5, r3, r7, r0              // s.shared1[8] += (x-z)^2.mixed1[3] * c1.re.for1[5]
+    umaal   r3, r11, r8, r0             // s.shared1[9] += (x-z)^2.mixed1[4] * c1.re.for1[5]
     ldr.w   r0, [r2, #4*83]             // c1.re.for1[6]
     ldr.w   r1, [sp, #4*120]            // s.shared1[6]
-    umaal   r9, r1, r12, r0             // s.shared1[6] += (x-z)^2.sum1[0] * c1.re.for1[6]
-    umaal   r1, lr, r4, r0              // s.shared1[7] += (x-z)^2.sum1[1] * c1.re.for1[6]
-    umaal   lr, r5, r6, r0              // s.shared1[8] += (x-z)^2.sum1[2] * c1.re.for1[6]
-    umaal   r5, r3, r7, r0              // s.shared1[9] += (x-z)^2.sum1[3] * c1.re.for1[6]
-    umaal   r3, r11, r8, r0             // s.shared1[10] += (x-z)^2.sum1[4] * c1.re.for1[6]
+    umaal   r9, r1, r12, r0             // s.shared1[6] += (x-z)^2.mixed1[0] * c1.re.for1[6]
+    umaal   r1, lr, r4, r0              // s.shared1[7] += (x-z)^2.mixed1[1] * c1.re.for1[6]
+    umaal   lr, r5, r6, r0              // s.shared1[8] += (x-z)^2.mixed1[2] * c1.re.for1[6]
+    umaal   r5, r3, r7, r0              // s.shared1[9] += (x-z)^2.mixed1[3] * c1.re.for1[6]
+    umaal   r3, r11, r8, r0             // s.shared1[10] += (x-z)^2.mixed1[4] * c1.re.for1[6]
 
-    // s.shared1[5..13] += (x-z)^2.sum1[5..6] * c1.re.for1[0..6]
+    // s.shared1[5..13] += (x-z)^2.mixed1[5..6] * c1.re.for1[0..6]
     movs    r0, #0
     ldr.w   r12, [r2, #4*77]            // c1.re.for1[0]
-    ldr     r4, [sp, #4*24]             // (x-z)^2.sum1[5]
-    ldr     r6, [sp, #4*25]             // (x-z)^2.sum1[6]
-    umaal   r10, r0, r4, r12            // s.shared1[5] += (x-z)^2.sum1[5] * c1.re.for1[0]
+    ldr     r4, [sp, #4*24]             // (x-z)^2.mixed1[5]
+    ldr     r6, [sp, #4*25]             // (x-z)^2.mixed1[6]
+    umaal   r10, r0, r4, r12            // s.shared1[5] += (x-z)^2.mixed1[5] * c1.re.for1[0]
     movs    r7, #0
-    umaal   r0, r7, r6, r12             // s.shared1[6] += (x-z)^2.sum1[6] * c1.re.for1[0]
+    umaal   r0, r7, r6, r12             // s.shared1[6] += (x-z)^2.mixed1[6] * c1.re.for1[0]
     ldr.w   r12, [r2, #4*78]            // c1.re.for1[1]
     ldr.w   r8, [r2, #4*79]             // c1.re.for1[2]
     str.w   r10, [sp, #4*119]           // s.shared1[5]
-    umaal   r0, r9, r4, r12             // s.shared1[6] += (x-z)^2.sum1[5] * c1.re.for1[1]
-    umaal   r9, r7, r6, r12             // s.shared1[7] += (x-z)^2.sum1[6] * c1.re.for1[1]
-    umaal   r9, r1, r4, r8              // s.shared1[7] += (x-z)^2.sum1[5] * c1.re.for1[2]
-    umaal   r1, r7, r6, r8              // s.shared1[8] += (x-z)^2.sum1[6] * c1.re.for1[2]
+    umaal   r0, r9, r4, r12             // s.shared1[6] += (x-z)^2.mixed1[5] * c1.re.for1[1]
+    umaal   r9, r7, r6, r12             // s.shared1[7] += (x-z)^2.mixed1[6] * c1.re.for1[1]
+    umaal   r9, r1, r4, r8              // s.shared1[7] += (x-z)^2.mixed1[5] * c1.re.for1[2]
+    umaal   r1, r7, r6, r8              // s.shared1[8] += (x-z)^2.mixed1[6] * c1.re.for1[2]
     ldr.w   r12, [sp, #4*14]            // s.shared1[7]
     ldr.w   r8, [sp, #4*121]            // s.shared.both[7]
     ldr.w   r10, [r2, #4*80]            // c1.re.for1[3]
     str     r0, [sp, #4*120]            // s.shared1[6]
     movs    r0, #1
     umaal   r9, r12, r0, r8             // s.shared1[7] += s.shared.both[7]
-    umaal   r12, r1, r4, r10            // s.shared1[8] += (x-z)^2.sum1[5] * c1.re.for1[3]
-    umaal   r1, r7, r6, r10             // s.shared1[9] += (x-z)^2.sum1[6] * c1.re.for1[3]
+    umaal   r12, r1, r4, r10            // s.shared1[8] += (x-z)^2.mixed1[5] * c1.re.for1[3]
+    umaal   r1, r7, r6, r10             // s.shared1[9] += (x-z)^2.mixed1[6] * c1.re.for1[3]
     ldr.w   r8, [sp, #4*75]             // s.shared1[8]
     ldr.w   r10, [sp, #4*122]           // s.shared.both[8]
     str.w   r9, [sp, #4*121]            // s.shared1[7]
@@ -4879,8 +4880,8 @@ fp2_step4_inner:
     ldr.w   r9, [sp, #4*76]             // s.shared1[9]
     ldr.w   r10, [sp, #4*123]           // s.shared.both[9]
     str.w   r12, [sp, #4*122]           // s.shared1[8]
-    umaal   lr, r1, r4, r8              // s.shared1[9] += (x-z)^2.sum1[5] * c1.re.for1[4]
-    umaal   r1, r7, r6, r8              // s.shared1[10] += (x-z)^2.sum1[6] * c1.re.for1[4]
+    umaal   lr, r1, r4, r8              // s.shared1[9] += (x-z)^2.mixed1[5] * c1.re.for1[4]
+    umaal   r1, r7, r6, r8              // s.shared1[10] += (x-z)^2.mixed1[6] * c1.re.for1[4]
     umaal   lr, r5, r0, r9              // s.shared1[9] += s.shared1[9]
     adcs.w  lr, lr, r10                 // s.shared1[9]
     ldr.w   r12, [r2, #4*82]            // c1.re.for1[5]
@@ -4888,12 +4889,12 @@ fp2_step4_inner:
     ldr.w   r9, [sp, #4*124]            // s.shared.both[10]
     ldr.w   r10, [r2, #4*83]            // c1.re.for1[6]
     str.w   lr, [sp, #4*123]            // s.shared1[9]
-    umaal   r5, r1, r4, r12             // s.shared1[10] += (x-z)^2.sum1[5] * c1.re.for1[5]
-    umaal   r1, r7, r6, r12             // s.shared1[11] += (x-z)^2.sum1[6] * c1.re.for1[5]
+    umaal   r5, r1, r4, r12             // s.shared1[10] += (x-z)^2.mixed1[5] * c1.re.for1[5]
+    umaal   r1, r7, r6, r12             // s.shared1[11] += (x-z)^2.mixed1[6] * c1.re.for1[5]
     umaal   r5, r3, r0, r8              // s.shared1[10] += s.shared1[10]
     adcs.w  r5, r5, r9                  // s.shared1[10]
-    umaal   r3, r1, r4, r10             // s.shared1[11] += (x-z)^2.sum1[5] * c1.re.for1[6]
-    umaal   r1, r7, r6, r10             // s.shared1[12] += (x-z)^2.sum1[6] * c1.re.for1[6]
+    umaal   r3, r1, r4, r10             // s.shared1[11] += (x-z)^2.mixed1[5] * c1.re.for1[6]
+    umaal   r1, r7, r6, r10             // s.shared1[12] += (x-z)^2.mixed1[6] * c1.re.for1[6]
     ldr.w   r12, [sp, #4*78]            // s.shared1[11]
     ldr     r4, [sp, #4*125]            // s.shared.both[11]
     str     r5, [sp, #4*124]            // s.shared1[10]

@@ -198,6 +198,17 @@
     with(r->z.re.bound, promised[2]); \
     with(r->z.im.bound, promised[3])
 
+/* fp2_step3(r, a, b, real): r = (a.x (s + t)^2 : a.z (s - t)^2), for s = (a.x + a.z) real and t = (a.x - a.z) b.
+ * Needs a < 2p, b prepared, real prepared. Gives r < 2p. r may be a. */
+#define fp2_step3_NEEDS \
+    assert(a->x.re.bound <= 2 && a->x.im.bound <= 2 && a->z.re.bound <= 2 && a->z.im.bound <= 2); \
+    const double promised[] = {2, 2, 2, 2}
+#define fp2_step3_RESULTS(with) \
+    with(r->x.re.bound, promised[0]); \
+    with(r->x.im.bound, promised[1]); \
+    with(r->z.re.bound, promised[2]); \
+    with(r->z.im.bound, promised[3])
+
 /* fp2_cross_sum(r, a, b, c): r = (s + t : s - t), for s = (a.x + a.z) c[0] + b c[1] and t = (a.x - a.z) c[2].
  * Needs a < 2p, b < 2p, c prepared. Gives r < 4p. r may be a. */
 #define fp2_cross_sum_NEEDS \
@@ -205,17 +216,6 @@
     assert(b->re.bound <= 2 && b->im.bound <= 2); \
     const double promised[] = {4, 4, 4, 4}
 #define fp2_cross_sum_RESULTS(with) \
-    with(r->x.re.bound, promised[0]); \
-    with(r->x.im.bound, promised[1]); \
-    with(r->z.re.bound, promised[2]); \
-    with(r->z.im.bound, promised[3])
-
-/* fp2_step3(r, a, b, real): r = (a.x (s + t)^2 : a.z (s - t)^2), for s = (a.x + a.z) real and t = (a.x - a.z) b.
- * Needs a < 2p, b prepared, real prepared. Gives r < 2p. r may be a. */
-#define fp2_step3_NEEDS \
-    assert(a->x.re.bound <= 2 && a->x.im.bound <= 2 && a->z.re.bound <= 2 && a->z.im.bound <= 2); \
-    const double promised[] = {2, 2, 2, 2}
-#define fp2_step3_RESULTS(with) \
     with(r->x.re.bound, promised[0]); \
     with(r->x.im.bound, promised[1]); \
     with(r->z.re.bound, promised[2]); \

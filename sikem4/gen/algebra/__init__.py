@@ -1,1 +1,1 @@
-"""The formulas that kernels compute."""
+"""The formulas that kernels compute, each stated once. They know no layout and no processor."""

@@ -29,13 +29,11 @@ def kernels_as_bounds(layout: Layout, kernels: Collection[str]) -> str:
     """C to link in place of the kernels. It computes zeros, and checks and sets bounds as their contracts say."""
     functions = []
     for contract in map(seam.contracts(layout).__getitem__, kernels):
-        parameters = [f"{it.c_type} *{it.name}" for it in contract.results]
-        parameters += [f"const {it.c_type} {'' if it.by_value else '*'}{it.name}" for it in contract.operands]
         body = [f"FP_NEEDS({contract.name});", *(f"(void){operand.name};" for operand in contract.operands)]
         body += [f"memset({result.name}, 0, sizeof *{result.name});" for result in contract.results]
         body += [f"FP_GIVES({contract.name});"]
         lines = "".join(f"    {line}\n" for line in body)
-        functions.append(f"void {contract.name}({', '.join(parameters)})\n{{\n{lines}}}")
+        functions.append(f"void {contract.name}({', '.join(contract.c_parameters)})\n{{\n{lines}}}")
     includes = '#include <string.h>\n\n#include "fp2.h"\n#include "wide.h"'
     return c_text.c_file(_GENERATOR, "The kernels' bounds, without their arithmetic.", includes, *functions)
 

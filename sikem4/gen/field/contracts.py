@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice
+from itertools import accumulate, islice
 from typing import Any
 
 from sikem4.gen.field.layout import Layout
@@ -51,6 +51,15 @@ class Operand:
     def elements(self) -> list[str]:
         return list(dict.fromkeys(part.element for part in self.free_parts))
 
+    @property
+    def variables(self) -> dict[str, list[tuple[Part, int]]]:
+        """Each element of GF(p^2), factor or other number in it: its parts, with the word at which each begins."""
+        found: dict[str, list[tuple[Part, int]]] = {}
+        for part, start in zip(self.parts, accumulate((it.words for it in self.parts), initial=0), strict=False):
+            name = part.name.partition(".")[0] if self.source else part.element.removesuffix(".re").removesuffix(".im")
+            found.setdefault(name, []).append((part, start))
+        return found
+
 
 def combined(parts: Sequence[Part], values: Sequence[Any]) -> dict[str, Any]:
     """Each element's value, from those of its digits."""
@@ -90,6 +99,18 @@ class Contract:
     @property
     def arguments(self) -> list[Operand]:
         return [*self.results, *self.operands]
+
+    @property
+    def c_parameters(self) -> list[str]:
+        operands = (
+            f"{it.c_type} {it.name}" if it.by_value else f"const {it.c_type} *{it.name}" for it in self.operands
+        )
+        return [*(f"{it.c_type} *{it.name}" for it in self.results), *operands]
+
+    @property
+    def largest_product(self) -> int | None:
+        """Of a and b, where the contract bounds that instead of the operands."""
+        return self.given(self.layout.p, 0, 0)[0] if self.given and self.name == "fp_mul" else None
 
     @property
     def free_parts(self) -> list[Part]:

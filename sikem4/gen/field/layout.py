@@ -3,8 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
+from sikem4.gen.algebra.quadratic import BY_RE
 from sikem4.model.field import Field, to_words, word_count
 
 
@@ -69,7 +70,7 @@ class Layout:
         return {"(p+1)": self.p + 1}
 
     @property
-    def for_small_operands(self) -> "Layout":
+    def for_small_operands(self) -> Self:
         """One with a shorter R, if that does for a b^2 where a is a modular result and b a sum of two."""
         return self
 
@@ -106,12 +107,9 @@ class Layout:
         return [word for digit, part in pairs for word in to_words(part, digit.words, self.word_bits)]
 
     def factor_forms(self, re: Sequence[Any], im: Sequence[Any]) -> Mapping[str, Any]:
-        """What fp2_prepare stores, from the digits of the factor's halves: linear forms that are never negative.
-
-        With them a product is shared + a.im * for_re and shared + a.re * for_im, for shared = (a.re + a.im) * re.
-        """
-        offset = 2 * self.fp2_operand * self.p
-        return {"re": re[0], "for_re": offset - re[0] - im[0], "for_im": offset - re[0] + im[0]}
+        """What fp2_prepare stores, from the digits of the factor's halves: linear forms that are never negative."""
+        offset, (shared, for_re, for_im) = 2 * self.fp2_operand * self.p, BY_RE.forms(re[0], im[0])
+        return {"re": shared, "for_re": offset + for_re, "for_im": offset + for_im}
 
     def real_factor_forms(self, digits: Sequence[Any]) -> Mapping[str, Any]:
         """What fp2_prepare_real stores."""

@@ -9,8 +9,9 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
+from sikem4.gen.algebra.quadratic import BY_RE, ThreeProducts
 from sikem4.gen.field.layout import Digit, Layout
 from sikem4.model.field import Field, word_count
 
@@ -37,6 +38,10 @@ class TwoDigits(Layout):
     @cached_property
     def g(self) -> int:
         return square_form(self.p)[1]
+
+    @property
+    def scheme(self) -> ThreeProducts:
+        return ThreeProducts(self.c, pivot=1)
 
     @property
     def digits(self) -> tuple[Digit, ...]:
@@ -69,7 +74,7 @@ class TwoDigits(Layout):
         return self.c * k * (12 * k + 6)
 
     @property
-    def for_small_operands(self) -> Layout:
+    def for_small_operands(self) -> Self:
         short, k = replace(self, longer_quotient=False, fp2_operand=self.reduced), 2 * self.reduced
         square = 1 + self.c * 2 * k * (6 * k + 2) / self.spare  # as a multiple of p
         return short if self.longer_quotient and short.growth * square / self.reduced <= self.spare else self
@@ -93,13 +98,12 @@ class TwoDigits(Layout):
         return self.zero_covering(2 * k, 0) if self.headroom > 5 * k else self.zero_covering(k, k)
 
     def digit_forms(self, name: str, digits: Sequence[Any], zero: Sequence[int]) -> dict[str, Any]:
-        """With these a product takes three: both + a0 * for0 and both + a1 * for1, for both = (a0 + c a1) * high."""
-        low, high = (digit + offset for digit, offset in zip(digits, zero, strict=True))
-        return {f"{name}.high": high, f"{name}.for0": low - high, f"{name}.for1": low - self.c * high}
+        high, for0, for1 = self.scheme.forms(*(digit + offset for digit, offset in zip(digits, zero, strict=True)))
+        return {f"{name}.high": high, f"{name}.for0": for0, f"{name}.for1": for1}
 
     def factor_forms(self, re: Sequence[Any], im: Sequence[Any]) -> Mapping[str, Any]:
         k = self.fp2_operand
-        for_re, for_im = ([sign * y - x for x, y in zip(re, im, strict=True)] for sign in (-1, 1))
+        _, for_re, for_im = zip(*map(BY_RE.forms, re, im), strict=True)
         # In this order a factor can be prepared in place.
         return {
             **self.digit_forms("re", re, self.zero_covering(0, k)),

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from sikem4.catalog import CombShape
+from sikem4.gen.field import c_formulas
 from sikem4.gen.field.backend import Backend
 from sikem4.gen.field.sources import Link, link_to
 from sikem4.gen.outputs import comb_tables, protocol, step_tables, strategy
@@ -70,6 +71,7 @@ def folder(parameters: ParameterSet, design: Design, backend: Backend) -> dict[s
     files: dict[str, str | Link] = {name: link_to(name) for name in linked}
     files |= {
         "api.h": protocol.api_header(parameters, design.summary),
+        "fp2_formulas.h": c_formulas.header(layout, backend.kernels),
         "params.h": protocol.params_header(parameters, strategies, techniques),
         "params.c": protocol.params_source(parameters, layout, strategies),
     }

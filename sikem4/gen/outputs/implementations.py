@@ -18,7 +18,7 @@ from sikem4.gen.field.sources import Link
 from sikem4.gen.field.two_digits import two_digits
 from sikem4.gen.isa.armv7m import calls, choices
 from sikem4.gen.isa.armv7m.kernel import Compiled, Kernel
-from sikem4.gen.isa.armv7m.kernels import assembly_file, builds, kernel
+from sikem4.gen.isa.armv7m.kernels import assembly_file, available, kernel
 from sikem4.gen.isa.armv7m.plans import Method, Plan, Shape, Space
 from sikem4.gen.outputs.folders import Design, folder
 from sikem4.model.parameters import SETS, ParameterSet
@@ -37,8 +37,8 @@ def layout(parameters: ParameterSet, implementation: Implementation) -> Layout:
 def kernels(parameters: ParameterSet, implementation: Implementation) -> dict[str, Kernel]:
     """Those of the implementation's kernels that there is code for in this set's layout. C stands in for the rest."""
     chosen = layout(parameters, implementation)
-    available = builds(chosen).keys() - implementation.left_out.get(parameters.name, ())
-    names = (name for name in implementation.kernels if name in available)
+    possible = available(chosen).difference(implementation.left_out.get(parameters.name, ()))
+    names = (name for name in implementation.kernels if name in possible)
     return {name: kernel(chosen, name, private=implementation.private_calls) for name in names}
 
 

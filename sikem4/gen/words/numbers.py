@@ -3,7 +3,7 @@
 A number yields its words on demand, so a sum that feeds a product is formed while the product loads it.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 
@@ -240,3 +240,8 @@ def reduce_below(code: Code, number: Number, p: int, multiple: int) -> Number:
         modulus = constant(code, f"{k}p" if k > 1 else "p", k * p)
         number = subtract_modulo(code, number.name, number, modulus, modulus)
     return number
+
+
+def bound_of(factors: Sequence[tuple[Number, Number]], addends: Sequence[Number]) -> int:
+    """Of a sum of products."""
+    return sum((a.bound - 1) * (b.bound - 1) for a, b in factors) + sum(addend.bound - 1 for addend in addends) + 1

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 
 from sikem4.gen.isa.cortex_a.code import Value
-from sikem4.gen.words.integers import ZERO, Integer, Integers, Word
+from sikem4.gen.isa.cortex_a.integers import ZERO, Integer, Integers, Word
 
 
 class MulUmulh(Integers):

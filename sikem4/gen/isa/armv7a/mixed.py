@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from itertools import chain
 
 from sikem4.gen.isa.cortex_a.code import Address, Area, Value
+from sikem4.gen.isa.cortex_a.integers import ZERO, Integer, Integers, Pair, Word, padded
 from sikem4.gen.isa.cortex_a.isa import Bank
-from sikem4.gen.words.integers import ZERO, Integer, Integers, Pair, Word, padded
 
 _ROW = 4  # words that UMAAL keeps in registers while the other operand streams past
 _COLUMNS = 4  # that NEON sums at a time

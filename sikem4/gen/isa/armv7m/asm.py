@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
-from sikem4 import timing
+from sikem4.cores.m4.instructions import Instruction, parse
+from sikem4.cores.m4.rules import DISCOVERY
 
 _LOW = re.compile(r"r[0-7]")
 _ADDRESS = re.compile(r"\[(\w+)(?:, #(?:(\d+)\*)?(\d+))?\]")
@@ -24,8 +25,8 @@ class Line:
     note: str = ""
     size: int = 4
 
-    def describe(self) -> timing.Instruction:
-        return timing.parse(self.mnemonic, ", ".join(self.operands), self.size)
+    def describe(self) -> Instruction:
+        return parse(self.mnemonic, ", ".join(self.operands), self.size)
 
     def __str__(self) -> str:
         if not self.mnemonic:
@@ -76,8 +77,7 @@ class Routine:
     @property
     def cycles(self) -> int:
         """Modelled cycles of a straight-line routine, with an aligned call and the return."""
-        call = 1 + timing.Branch.IMMEDIATE.value
-        return call + timing.cycles(line.describe() for line in self.instructions) + timing.Branch.INDIRECT.value
+        return DISCOVERY.call_cycles([line.describe() for line in self.instructions])
 
     def __str__(self) -> str:
         text = [f"// {line}".rstrip() for line in self.comment]

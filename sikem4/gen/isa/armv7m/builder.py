@@ -1,46 +1,39 @@
-"""The steps that kernels are made of."""
+"""What the kernels of every layout are made of: sums in step, and products in blocks."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from itertools import accumulate
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import cycle
+from typing import ClassVar
 
+from sikem4.gen.algebra.fp2 import Lowering
+from sikem4.gen.algebra.quadratic import BY_RE
 from sikem4.gen.compiler.ir import Claim, Code, Form, Value
-from sikem4.gen.field.contracts import Contract, Operand
-from sikem4.gen.field.layout import Layout
+from sikem4.gen.field.contracts import Contract
 from sikem4.gen.isa.armv7m import plans
-from sikem4.gen.isa.armv7m.plans import Method, Plan, Shape
+from sikem4.gen.isa.armv7m.plans import Plan, Shape
 from sikem4.gen.isa.armv7m.target import WITH_FPU, WITHOUT_FPU
-from sikem4.gen.words import numbers
+from sikem4.gen.words import arguments, numbers
 from sikem4.gen.words.columns import Block, Columns
-from sikem4.gen.words.numbers import Destination, Number, Sink
+from sikem4.gen.words.numbers import Number, Sink, held
 from sikem4.model.field import word_count
 
+Parts = Sequence[Number]
+Sinks = Sequence[Sink]
 Factors = Sequence[tuple[Number, Number]]
-Builds = Mapping[str, Callable[..., None]]  # each kernel's code, by the name of its contract
 
 
-def by_name(*builds: Callable[..., None]) -> Builds:
-    return {build.__name__: build for build in builds}
-
-
-@dataclass
-class Reduction:
-    """A sum whose products are done. `finish` reduces it and writes the result."""
-
-    finish: Callable[[], None]
-
-
-class Builder:
+class Builder(Lowering[Number, Sink]):
     """One kernel's code under one plan. It records which fields of the plan were consulted."""
 
+    scheme = BY_RE
+    lacks: ClassVar[Sequence[str]] = ()  # kernels that it inherits, but that do not suit its layout
+
     def __init__(self, contract: Contract, plan: Plan, fpu: bool, private: bool = False) -> None:
-        self.contract, self.layout = contract, contract.layout
+        self.contract, self.layout, self.prepares = contract, contract.layout, contract.layout.prepares
         self.plan = plan
         self.code = Code(WITH_FPU if fpu else WITHOUT_FPU)
         self.varied = {"horizon", "soon", "zero_reach"}
-        self.results = [part for result in contract.results for part in self._destinations(result)]
-        self.operands = [part for operand in contract.operands for part in self._numbers(operand)]
+        self.results, self.operands = arguments.read(self.code, contract)
         self.kept_on_stack: list[Number] = []  # streamed from there under any plan: the FPU cannot hold them all
         make = numbers.constant_in_fpu if plan.constants_in_fpu else numbers.constant
         make = numbers.resident_constant if private else make
@@ -51,39 +44,39 @@ class Builder:
         self.varied |= {"reduction", "front", *["constants_in_fpu"] * self._chooses_constants}
         return self._moduli
 
-    @contextmanager
-    def using(self, layout: Layout) -> Iterator[None]:
-        """Within it, products have the R and the bounds of another layout with the same digits."""
-        usual, self.layout = self.layout, layout
-        yield
-        self.layout = usual
+    def fp_add_lazy(self, r: Sinks, a: Parts, b: Parts) -> None:
+        for result, x, y in zip(r, a, b, strict=True):
+            total = numbers.add(self.code, result.name, x, y)
+            self.store_in_step(f"{result.name} = {x.name} + {y.name}", (result, total))
 
-    def _pointer_and_starts(self, operand: Operand) -> tuple[Value, list[int]]:
-        pointer = self.code.argument(operand.name if operand.by_value else f"&{operand.name}")
-        return pointer, [0, *accumulate(part.words for part in operand.parts)]
+    def fp_sub_lazy(self, r: Sinks, a: Parts, b: Parts, k: Parts = ()) -> None:
+        steps = zip(r, a, b, cycle(self.layout.digits), strict=False)
+        for result, x, y, digit in sorted(steps, key=lambda step: step[-1].weight):  # like digits share constants
+            if k:
+                difference = numbers.wrapping_subtract(self.code, result.name, x, y, result.words)
+                offset = numbers.constant(self.code, f"p{digit.suffix}", digit.of_p)
+                bound = x.bound + (k[0].bound - 1) * digit.of_p
+                total = numbers.add_multiple(self.code, result.name, difference, k[0].word(0), offset, bound)
+            else:  # within a formula, the least multiple that will do
+                total = numbers.subtract_lazily(self.code, result.name, x, y, digit.of_p)
+            self.store_in_step(f"{result.name} = {x.name} - {y.name} + kp", (result, total))
 
-    def _destinations(self, result: Operand) -> list[Destination]:
-        pointer, starts = self._pointer_and_starts(result)
-        return [
-            Destination(self.code, part.name, pointer, start, part.words, part.bound)
-            for part, start in zip(result.parts, starts, strict=False)
-        ]
+    fp2_add_lazy, fp2_sub_lazy = fp_add_lazy, fp_sub_lazy
 
-    def _numbers(self, operand: Operand) -> list[Number]:
-        pointer, starts = self._pointer_and_starts(operand)
-        if operand.by_value:
-            return [Number(self.code, operand.name, operand.parts[0].bound, lambda _: pointer)]
-        return [
-            numbers.in_memory(self.code, part.name, pointer, start, part.bound)
-            for part, start in zip(operand.parts, starts, strict=False)
-        ]
+    def fp2_sum_diff(self, into: Sinks, a: Parts, b: Parts) -> None:
+        for part in sorted(range(len(a)), key=lambda part: part % len(self.layout.digits)):
+            self.store_sum_and_difference(into, part, a[part], b[part])
 
-    def fitted(self, number: Number) -> Number:
-        """`number` as it is if R has room for it, else reduced: this is what decides which sums stay lazy."""
-        if len(number) <= self.layout.words:
-            return number
-        multiple = min(self.layout.headroom, 2)
-        return numbers.computed(numbers.reduce_below(self.code, number, self.layout.p, multiple))
+    def sum_and_difference(self, part: int, names: Sequence[str], a: Number, b: Number) -> tuple[Number, Number]:
+        """a + b and a - b + Kp. Ask for each word of the difference first: the sum overwrites a's."""
+        a, b, p = held(a), held(b), self.layout.digits[part % len(self.layout.digits)].of_p
+        return numbers.add_beside(self.code, names[0], a, b), numbers.subtract_lazily(self.code, names[1], a, b, p)
+
+    def store_sum_and_difference(self, into: Sinks, part: int, a: Number, b: Number) -> None:
+        """Into that part of each of two elements."""
+        total, difference = into[part :: len(into) // 2]
+        plus, minus = self.sum_and_difference(part, (total.name, difference.name), a, b)
+        self.store_in_step(f"{a.name} + {b.name} and {a.name} - {b.name}", (difference, minus), (total, plus))
 
     def in_step(self, heading: str, *sums: Number) -> None:
         """Compute `sums` side by side, so that they share the loads of their operands."""
@@ -103,11 +96,9 @@ class Builder:
             for (destination, _), word in zip(pairs, words, strict=True):
                 destination.put(index, word)
 
-    def product(
-        self, name: str, factors: Factors, into: Destination | None = None, addends: Sequence[Number] = ()
-    ) -> Number:
+    def product(self, name: str, factors: Factors, into: Sink | None = None, addends: Parts = ()) -> Number:
         """The sum of `addends` and the products of `factors`, not reduced."""
-        bound = bound_of(factors, addends)
+        bound = numbers.bound_of(factors, addends)
         columns = Columns(self.code, name, into.words if into else word_count(bound), self.plan.front)
         if into:
             columns.on_finished = into.put  # whether it fits is for the proof, which sees what cancels
@@ -132,49 +123,6 @@ class Builder:
         self.code.claims.append(Claim(Form.MONTGOMERY, name, columns.size, columns.words.__getitem__, size))
         return columns, quotient
 
-    def montgomery(
-        self, into: Destination, factors: Factors, addend: Number | None = None, below: int | None = None
-    ) -> Reduction:
-        """Begin t / R modulo p, for t = addend + the products of `factors`. Two equal factors are squared.
-
-        `below` bounds t, if the contract does that better than the factors' own bounds.
-
-        With p = -1 modulo a word, the quotient q that makes t + qp a multiple of R is just the low half of
-        t + q(p + 1), and the high half is the result. The zero words of p + 1 cost nothing.
-        """
-        layout, size, addends = self.layout, self.layout.words, [addend] if addend else []
-        bound = ((below or bound_of(factors, addends)) - 1 + (layout.radix - 1) * layout.p) // layout.radix + 1
-        name = into.name.partition(".")[2] or "t"
-        columns, quotient = self.reducing(name, into, bound)
-        (p_plus_1,) = self.reduction_constants()
-        blocks = []
-        if self.writes_while_multiplying:
-            columns.multiply_when_finishing(quotient, p_plus_1)
-        else:
-            blocks = plans.reduction_blocks(self.plan.reduction, quotient, p_plus_1, layout.zero_words)
-            columns.expect(blocks)
-        if addend:
-            columns.add(addend)
-        self.multiply(columns, factors)
-
-        def finish() -> None:
-            for block in blocks:
-                columns.multiply(block)
-            if bound <= into.bound:
-                into.admit(bound)
-            else:
-                self.code.heading = f"R leaves too little room: bring {into.name} into range"
-                result = Number(self.code, into.name, bound, columns.words[size:].__getitem__)
-                reduced = numbers.reduce_below(self.code, result, layout.p, into.bound // layout.p)
-                self.store_in_step(self.code.heading, (into, reduced))
-
-        return Reduction(finish)
-
-    @property
-    def writes_while_multiplying(self) -> bool:
-        """Whether `montgomery` may write its result before `finish`, and so overwrite an operand."""
-        return self.plan.reduction.how is Method.COLUMNS
-
     def multiply(self, columns: Columns, factors: Factors) -> None:
         tiled = [self._blocks(a, b) for a, b in factors]
         for blocks in tiled:
@@ -193,7 +141,3 @@ class Builder:
         if a is b:
             return plans.square_blocks(self.plan.product, a, numbers.add(self.code, f"2{a.name}", a, a, Form.DOUBLE))
         return plans.product_blocks(self.plan.product, a, b)
-
-
-def bound_of(factors: Factors, addends: Sequence[Number]) -> int:
-    return sum((a.bound - 1) * (b.bound - 1) for a, b in factors) + sum(addend.bound - 1 for addend in addends) + 1

@@ -60,9 +60,8 @@ def _source(constants: Sequence[int]) -> str:
 
 def _call(contract: Contract, use: PrivateUse) -> str:
     name, arguments = contract.name, contract.arguments
-    types = [f"{it.c_type} *" for it in contract.results]
-    types += [f"{it.c_type} " if it.by_value else f"const {it.c_type} *" for it in contract.operands]
-    parameters = ", ".join(c_type + it.name for c_type, it in zip(types, arguments, strict=True))
+    types = [parameter.removesuffix(it.name) for parameter, it in zip(contract.c_parameters, arguments, strict=True)]
+    parameters = ", ".join(contract.c_parameters)
     body = [f'register {types[i]}r{i} __asm__("r{i}") = {it.name};' for i, it in enumerate(arguments)]
     body += ["LOAD_CONSTANTS;"] * bool(use.constants)
     changed = [*(f"r{i}" for i in range(len(arguments), 4)), "r12", "lr", *use.changed, "cc", "memory"]

@@ -1,8 +1,6 @@
 """The way from a kernel's code to its fastest routine."""
 
-import inspect
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -34,18 +32,18 @@ class Compiled:
 
 @dataclass(frozen=True)
 class Kernel:
-    """A contract, and code that keeps it. `build` takes a builder, then every result's and operand's parts.
-
-    The docstring of `build` says how it works, and goes into the routine's comment.
-    """
+    """A contract, and the lowering whose method of that name keeps it. Its docstring goes into the comment."""
 
     contract: Contract
-    build: Callable[..., None]
+    lowering: type[Builder]
     private: bool = False  # see `frames`
 
+    def builder(self, plan: Plan, fpu: bool) -> Builder:
+        return self.lowering(self.contract, plan, fpu, self.private)
+
     def built(self, plan: Plan, fpu: bool) -> Builder:
-        builder = Builder(self.contract, plan, fpu, self.private)
-        self.build(builder, *builder.results, *builder.operands)
+        builder = self.builder(plan, fpu)
+        builder.run(self.contract.name, builder.results, builder.operands)
         return builder
 
     def routine(self, plan: Plan, fpu: bool) -> Routine:
@@ -59,7 +57,7 @@ class Kernel:
         body = compile_code(code, name, plan)
         framed = (frames.private if self.private else frames.standard)(body.lines, body.places)
         routine = Routine(inner_name(name) if self.private else name, (), framed.lines, body.data)
-        comment = [*self.contract.comment(), *(inspect.getdoc(self.build) or "").splitlines()]
+        comment = [*self.contract.comment(), *(getattr(builder, name, builder.formula).__doc__ or "").splitlines()]
         comment += [f"{name.capitalize()}: {getattr(plan, name)}." for name in _TILINGS if name in builder.varied]
         comment += frames.frame_map(body.places)
         if not self.private:

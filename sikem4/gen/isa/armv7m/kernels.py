@@ -2,22 +2,29 @@
 
 from collections.abc import Sequence
 
+from sikem4.gen.algebra.points import FORMULAS
 from sikem4.gen.field import seam
 from sikem4.gen.field.layout import Layout
-from sikem4.gen.isa.armv7m import digit_formulas, digit_kernels, fp, fp2
 from sikem4.gen.isa.armv7m.asm import Routine, source_file
-from sikem4.gen.isa.armv7m.builder import Builds
+from sikem4.gen.isa.armv7m.builder import Builder
+from sikem4.gen.isa.armv7m.digits import Digits
 from sikem4.gen.isa.armv7m.kernel import Kernel
+from sikem4.gen.isa.armv7m.one_integer import OneInteger
 
 
-def builds(layout: Layout) -> Builds:
-    if len(layout.digits) == 2:
-        return {**digit_kernels.BUILDS, **digit_formulas.BUILDS}
-    return {**fp.BUILDS, **fp2.BUILDS}
+def _lowering(layout: Layout) -> type[Builder]:
+    return Digits if len(layout.digits) == 2 else OneInteger
+
+
+def available(layout: Layout) -> set[str]:
+    """The functions that there is code for in this layout."""
+    lowering = _lowering(layout)
+    named = {name for name in seam.contracts(layout) if hasattr(lowering, name) and name not in lowering.lacks}
+    return named.union(FORMULAS if lowering is Digits else ())
 
 
 def kernel(layout: Layout, name: str, *, private: bool = False) -> Kernel:
-    return Kernel(seam.contracts(layout)[name], builds(layout)[name], private)
+    return Kernel(seam.contracts(layout)[name], _lowering(layout), private)
 
 
 def assembly_file(layout: Layout, prime: str, content: Sequence[Routine]) -> str:

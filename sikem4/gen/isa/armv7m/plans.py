@@ -6,6 +6,8 @@ from enum import Enum
 from itertools import accumulate, groupby, pairwise
 from typing import Any
 
+from sikem4.gen.field.layout import Layout
+from sikem4.gen.words import montgomery
 from sikem4.gen.words.columns import Block, Front, SquareBlock
 from sikem4.gen.words.numbers import Number
 
@@ -86,16 +88,15 @@ def square_blocks(tiling: Tiling, a: Number, doubled: Number) -> list[Block]:
     return [SquareBlock(doubled, rows, a, range(min(rows.stop, len(a)))) for rows in tiling.split(range(len(doubled)))]
 
 
-def reduction_blocks(tiling: Tiling, quotient: Number, p_plus_1: Number, zero_words: int) -> list[Block]:
+def reduction_blocks(tiling: Tiling, layout: Layout, quotient: Number, p_plus_1: Number) -> list[Block]:
     """Tile q * (p + 1). A word of q is known `zero_words` columns before it is first needed, and no sooner."""
-    upper = range(zero_words, len(p_plus_1))
+    upper = range(layout.zero_words, len(p_plus_1))
     if tiling.how is Method.ROWS:
-        strips = replace(tiling, width=min(tiling.width, zero_words)).split(range(len(quotient)))
+        strips = replace(tiling, width=min(tiling.width, layout.zero_words)).split(range(len(quotient)))
         return [Block(quotient, rows, p_plus_1, upper) for rows in strips]
-    digits = Tiling(Method.LARGE_RADIX, zero_words).split(range(len(quotient)))
     runs = [list(run) for is_zero, run in groupby(upper, p_plus_1.zero_words.__contains__) if not is_zero]
     strips = [rows for run in runs for rows in tiling.split(range(run[0], run[-1] + 1))]
-    return [Block(p_plus_1, rows, quotient, digit) for digit in digits for rows in strips]
+    return [Block(p_plus_1, rows, quotient, turn.words) for turn in montgomery.turns(layout) for rows in strips]
 
 
 _RIVALS = 2

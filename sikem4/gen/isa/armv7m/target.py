@@ -3,23 +3,24 @@
 from dataclasses import replace
 from functools import cache
 
-from sikem4 import timing
+from sikem4.cores.m4.instructions import Instruction, Kind
+from sikem4.cores.m4.rules import DISCOVERY, Pipeline
 from sikem4.gen.compiler.target import Target, Transfer
 from sikem4.gen.isa.armv7m.asm import is_immediate
 
 _KINDS = {
-    Transfer.NONE: timing.Kind.DATA,
-    Transfer.LOAD: timing.Kind.LOAD,
-    Transfer.STORE: timing.Kind.STORE,
-    Transfer.SEVERAL: timing.Kind.MULTIPLE,
+    Transfer.NONE: Kind.DATA,
+    Transfer.LOAD: Kind.LOAD,
+    Transfer.STORE: Kind.STORE,
+    Transfer.SEVERAL: Kind.MULTIPLE,
 }
 
 
 @cache
 def _cost_after(before: Transfer, transfer: Transfer, makes_address: bool) -> int:
-    previous = timing.Instruction(_KINDS[before], 4, writes=frozenset(["base"] if makes_address else []))
-    instruction = timing.Instruction(_KINDS[transfer], 4, address_registers=("base",))
-    return timing.step(timing.Pipeline(previous), instruction, 0)[0]
+    previous = Instruction(_KINDS[before], 4, writes=frozenset(["base"] if makes_address else []))
+    instruction = Instruction(_KINDS[transfer], 4, address_registers=("base",))
+    return DISCOVERY.step(Pipeline(previous), instruction, 0)[0]
 
 
 WITH_FPU = Target(

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 
-from sikem4.cortex_a.cores import A15, A53
+from sikem4.cores.cortex_a.cores import A15, A53
 from sikem4.gen.field import seam
 from sikem4.gen.field.backend import Backend
 from sikem4.gen.field.contracts import Contract
@@ -16,11 +16,11 @@ from sikem4.gen.isa.aarch64.rows import MulUmulh
 from sikem4.gen.isa.armv7a import neon
 from sikem4.gen.isa.armv7a.mixed import UmaalAndNeon
 from sikem4.gen.isa.armv7a.neon_layout import NeonLayout
+from sikem4.gen.isa.cortex_a import elements
 from sikem4.gen.isa.cortex_a.code import Code
 from sikem4.gen.isa.cortex_a.isa import A32, A64, Bank, Isa
 from sikem4.gen.isa.cortex_a.routine import Budget, Routine, routine, source_file
 from sikem4.gen.outputs import any_prime
-from sikem4.gen.words import elements
 from sikem4.model.field import Field
 from sikem4.model.parameters import ParameterSet
 from sikem4.model.prime import describe

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import count
 
-from sikem4.cortex_a.instructions import Instruction, decode
+from sikem4.cores.cortex_a.instructions import Instruction, decode
 from sikem4.gen.isa.cortex_a.isa import Bank, Isa, Register
 
 _UNIQUE = count(100, 2).__next__  # never a real register's number, and even, so that d and q names cannot meet

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from sikem4.cortex_a.cores import A7, A15, A53, A72, Core
+from sikem4.cores.cortex_a.cores import A7, A15, A53, A72, Core
 
 
 class Bank(Enum):

@@ -4,9 +4,9 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from sikem4.cortex_a.cores import Core
-from sikem4.cortex_a.instructions import decode
-from sikem4.cortex_a.pipeline import cycles
+from sikem4.cores.cortex_a.cores import Core
+from sikem4.cores.cortex_a.instructions import decode
+from sikem4.cores.cortex_a.pipeline import cycles
 from sikem4.gen.field.contracts import Contract
 from sikem4.gen.isa.aarch64.pairing import paired
 from sikem4.gen.isa.cortex_a.code import Code, Op, Value

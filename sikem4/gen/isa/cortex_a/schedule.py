@@ -6,9 +6,9 @@ from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import replace
 from itertools import accumulate
 
-from sikem4.cortex_a.cores import Core
-from sikem4.cortex_a.instructions import Kind
-from sikem4.cortex_a.pipeline import Pipeline
+from sikem4.cores.cortex_a.cores import Core
+from sikem4.cores.cortex_a.instructions import Kind
+from sikem4.cores.cortex_a.pipeline import Pipeline
 from sikem4.gen.isa.cortex_a.code import Op, Value
 from sikem4.gen.isa.cortex_a.isa import Bank
 

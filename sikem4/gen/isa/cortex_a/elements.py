@@ -6,9 +6,9 @@ from itertools import chain, count
 from sikem4.gen.field.contracts import Contract, Operand, multiple_of_p
 from sikem4.gen.field.layout import Layout
 from sikem4.gen.isa.cortex_a.code import Value
+from sikem4.gen.isa.cortex_a.integers import Integer, Integers, padded
 from sikem4.gen.isa.cortex_a.isa import Bank
-from sikem4.gen.words.integers import Integer, Integers, padded
-from sikem4.gen.words.montgomery import reduce
+from sikem4.gen.isa.cortex_a.reduction import reduce
 
 Element = Sequence[Integer]
 
