@@ -10,7 +10,7 @@ $(call results,$(HOST_FILES))
 
 host_objects = $(patsubst %,$(HOST_OBJ)/%.o,$1)
 # $(call host_compile,flags[,the prefix that shares the object between folders])
-host_compile = $(call run,HOST CC,$2 $(HOST_CC) $(HOST_CFLAGS) -Icommon $(if $2,,-I$(FOLDER)) $1 -MD -MF $@.d -c $< -o $@)
+host_compile = $(call run,HOST CC,$2 $(call listing,$(HOST_CC) $(HOST_CFLAGS) -Icommon $(if $2,,-I$(FOLDER)) $1))
 host_link = $(call run,HOST LD,$(HOST_CC) $(HOST_CFLAGS) $(EXTRA_CFLAGS) $1 -o $@ $(filter %.o,$^) $(filter %.a,$^) -lm)
 
 HOST_KEM := $(patsubst $(FOLDER)/%,$(HOST_OBJ)/folder/%.o,$(filter $(HOST_SOURCE_TYPES),$(SOURCES))) $(HOST_OBJ)/common.a
@@ -21,7 +21,7 @@ $(HOST_OBJ)/common.flags: FORCE
 	$(call note,$(HOST_CC) --version; $(call echo,$(HOST_CC) $(HOST_CFLAGS)); $(RULES_STATE))
 
 $(HOST_OBJ)/flags: $(HOST_OBJ)/common.flags FORCE
-	$(call note,cat $<; $(call echo,$(HOST_LDFLAGS) $(EXTRA_CFLAGS) $(PROGRAM_FLAGS)); $(FOLDER_STATE))
+	$(call note,cat $<; $(call echo,$(HOST_LDFLAGS) $(EXTRA_CFLAGS) $(PROGRAM_FLAGS)); $(FOLDER_NAMES))
 
 $(HOST_OBJ)/folder/%.o: $(FOLDER)/% $(HOST_OBJ)/flags
 	$(call host_compile,$(EXTRA_CFLAGS))
@@ -36,7 +36,7 @@ $(HOST_OBJ)/common/programs/kat_records.S.o: common/programs/kat_records.S $(KAT
 	$(call host_compile,$(KAT_FLAGS))
 
 $(HOST_OBJ)/common.a: $(call host_objects,$(HOST_LIBRARY_SOURCES))
-	$(call run,HOST AR,rm -f $@ && ar rcs $@ $^)
+	$(call run,HOST AR,rm -f $@ && ar rcs $@ $(filter %.o,$^))
 
 $(HOST_BIN)_test $(HOST_BIN)_testvectors: $(call host_objects,common/random/surf.c)
 $(foreach p,$(OWN_PROGRAMS) rsp,$(HOST_BIN)_$p): $(call host_objects,common/programs/kat_records.S)

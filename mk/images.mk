@@ -34,10 +34,6 @@ endif
 
 # Compiling ---------------------------------------------------------------------------------------
 
-# The assembler lists what .include and .incbin read. Clang's cannot, and LTO would pass the flag on to the link.
-ASSEMBLER_LIST = -pipe -Wa,--MD,$@.as.d
-C_ASSEMBLER_LIST = $(if $(call on,LTO)$(findstring clang,$(TARGET_CC)),,$(ASSEMBLER_LIST))
-
 $(OBJ)/flags: FORCE
 	$(call require,$(CC),'make setup' installs it)
 	$(call note,$(CC) --version; $(RULES_STATE); \
@@ -45,8 +41,7 @@ $(OBJ)/flags: FORCE
 
 $(OBJ)/folder.flags: FORCE | $(OBJ)/flags
 	$(call require,$(FOLDER_CC),choose another TARGET_CC)
-	$(call note,$(FOLDER_CC) --version; $(call echo,$(FOLDER) $(EXTRA_CFLAGS)); \
-	    $(if $(C_ASSEMBLER_LIST),$(FOLDER_NAMES),$(FOLDER_STATE)))
+	$(call note,$(FOLDER_CC) --version; $(call echo,$(FOLDER) $(EXTRA_CFLAGS)); $(FOLDER_NAMES))
 
 $(OBJ)/program.flags: FORCE
 	$(call note,$(call echo,$(PROGRAM_FLAGS) $(BENCH_CLOCK) $(SEED)))
@@ -54,8 +49,11 @@ $(OBJ)/program.flags: FORCE
 IS_SHARED = $(filter-out $(FOLDER)/% common/programs/% %/name.c,$<)
 
 # $(call compile,compiler and its own flags,flags that come last)
-compile = $(call run,CC     ,$(if $(IS_SHARED),$(call shared,$(OBJ)/flags,$1 $(CFLAGS) $(CPPFLAGS))) $1 $(CFLAGS) $(CPPFLAGS) $2 -MD -MF $@.d \
-    $(if $(filter %.c,$<),$(C_ASSEMBLER_LIST),$(ASSEMBLER_LIST)) -c $< -o $@)
+compile = $(call run,CC     ,$(if $(IS_SHARED),$(call shared,$(OBJ)/flags,$1 $(CFLAGS) $(CPPFLAGS))) \
+    $(if $(filter --target=%,$1),ASSEMBLER='$(CC) $(ARCH)') $(call $(if $(filter --target=% -flto%,$1 $(CFLAGS) $2),listing,with_gnu_as),$1 $(CFLAGS) $(CPPFLAGS) $2))
+
+# GNU as lists what .include and .incbin read. -Wa would split a path at its commas.
+with_gnu_as = $1 -MD -MF $@.d -pipe -Xassembler --MD -Xassembler $@.as.d -c $< -o $@
 
 # The hashing image takes each file compiled with PROFILE_HASHING. Most never read that word, and are copied.
 # $(call profile,the plain object,compiler and its own flags,flags that come last)
@@ -103,7 +101,7 @@ $(OBJ)/name/%.o: common/board/name.c $(OBJ)/flags
 
 # Linking -----------------------------------------------------------------------------------------
 
-archive = $(call run,AR     ,rm -f $@ && $(AR) rcs $@ $^)
+archive = $(call run,AR     ,rm -f $@ && $(AR) rcs $@ $(filter %.o,$^))
 link = $(call run,LD     ,$(CC) $(CFLAGS) $(LDFLAGS) $1 $(addprefix -T ,$(LINKER_SCRIPTS)) -o $@ \
     $(filter %.o,$^) -Xlinker --start-group $(filter %.a,$^) $(LDLIBS) -Xlinker --end-group)
 profiled = $(patsubst $(OBJ)/%,$(OBJ)/profiled/%,$1)

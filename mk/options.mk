@@ -49,11 +49,12 @@ without = $(if $1,$(call without,$(wordlist 2,$(words $1),$1),$(subst $(firstwor
 
 # $(call plain,text,what it is): make splits names at spaces, and gives them to the shell as they are.
 SPECIAL := $$ \# : ; % = ' " ` \ * ? ! ( ) [ ] { } & | < >
-plain = $(if $(or $(word 2,x$1x),$(strip $(foreach c,$(SPECIAL),$(findstring $c,$1)))),\
-    $(error $2 "$1" has a space or a character that make cannot handle; use a relative path, a link or another name),$1)
+plain = $(strip $(if $(word 2,x$1x),$(call unusable,$1,$2,a space)) \
+    $(foreach c,$(SPECIAL),$(if $(findstring $c,$1),$(call unusable,$1,$2,the character $c))) $1)
+unusable = $(error $2 "$1" has $3, which make cannot handle; use a relative path, a link or another name)
 
 # $(call path,VARIABLE): relative where it can be, so that a space above the checkout does no harm.
-path = $(patsubst ./%,%,$(patsubst %/,%,$(call plain,$(subst ^,,$(subst ^$(CURDIR)/,,^$(value $1))),$1)))
+path = $(patsubst ./%,%,$(patsubst %/,%,$(call plain,$(subst <start>,,$(subst <start>$(CURDIR)/,,<start>$(value $1))),$1)))
 
 on = $(filter 1,$($1))
 

@@ -1,8 +1,11 @@
 #!/bin/sh
-# The records of mk/steps.mk. A record is what cksum prints for an output, then for each of its inputs.
-# Its name is the output's path within the build folder, with = for /.
-#   records.sh write <record> <output> <inputs>...   also takes the inputs listed in <output>.d and <output>.as.d
-#   records.sh prune <build folder> <N> <results>...  removes N's objects and results that match no record
+# The records of mk/steps.mk. A record is what cksum prints for an output, then for each of its inputs. It is empty
+# while its step runs. Its name is the output's path within the build folder, with = for /.
+#   records.sh write <record> <output> <inputs>...   also takes <output>.d and <output>.as.d, and what they list
+#   records.sh fail <record> <output> <build folder> <N> <results>...   removes that output, and our results
+#   records.sh prune <build folder> <N> <results>...  removes N's stale objects and results, and prints those
+#                                                     that are not as we wrote them
+#   records.sh listing <object> <source> <command>... compiles, and lists what an assembler without --MD reads
 #   records.sh mentions <record> <word>              prints the inputs that hold the word
 #   records.sh share <cache> <note> <flags> <object> <command>...
 #                                       copies the object from the cache if all that went into it is unchanged,
@@ -10,20 +13,23 @@
 # It runs for every object, and starting processes is most of its time: hence each `exec`.
 set -u
 
+NEVER_VALID='0 0' # no file has this checksum and size
+
 # Prints the names in makefile rules that `gcc -MD` and `as --MD` wrote, quoted for xargs.
 prerequisites() {
-    exec sed -e 's/\\$//' -e 's/^[^ ]*://' -e "s/[\"']/\\\\&/g" "$@" 2>/dev/null
+    exec sed -e 's/\\$//' -e 's/^[^ ]*://' -e 's/\$\$/$/g' -e "s/[\"']/\\\\&/g" "$@" 2>/dev/null
 }
 
 # The assembler also lists names that are no files, so those that cannot be read are passed over.
 checksums() {
-    exec xargs "$@" cksum 2>/dev/null
+    exec xargs "$@" cksum -- 2>/dev/null
 }
 
 write() {
     record=$1 output=$2
     shift
-    { echo "$@" && prerequisites "$output.d" "$output.as.d"; } | checksums >"$record.new"
+    { echo "$@" "$output.d" "$output.as.d" && prerequisites "$output.d" "$output.as.d"; } | checksums >"$record.new"
+    [ ! -e "$output.unlisted" ] || { rm "$output.unlisted" && echo "$NEVER_VALID $output" >>"$record.new"; }
     exec mv "$record.new" "$record"
 }
 
@@ -36,16 +42,64 @@ valid_records() {
     done
 }
 
+# Of the files named on its input, removes those that N's steps wrote, and prints the others that exist.
+remove_ours() {
+    xargs cksum -- /dev/null 2>/dev/null | sed 1d | while read -r checksum size name; do
+        record=$name
+        while [ "${record#*/}" != "$record" ]; do record=${record%%/*}=${record#*/}; done
+        record=obj/$1/records/$record
+        if [ -f "$record" ] && { ! read -r was <"$record" || [ "${was#"$checksum $size "}" != "$was" ]; }; then
+            echo "$name"
+        else
+            echo "$name" >&3
+        fi
+    done | xargs rm -f
+} 3>&1
+
 prune() {
     out=$1 n=$2
     shift 2
-    [ -d "$out/obj/$n" ] || return 0
+    [ -d "$out" ] || return 0
     valid=$(valid_records "$out/obj/$n/records" | tr '=' /)
     cd "$out" || return
     {
         find "obj/$n" "obj-host/$n" -name records -prune -o -name '*.[oa]' -print 2>/dev/null
         printf '%s\n' "$@"
-    } | grep -vxF -e "$valid" | xargs rm -f
+    } | grep -vxF -e "$valid" | grep -v "[][[:space:]\$#:;%='\"\`\\*?!(){}&|<>]" | remove_ours "$n"
+}
+
+fail() {
+    rm -f "$2" "$2.d" "$2.as.d"
+    echo "$NEVER_VALID $2" >"$1"
+    cd "$3" || exit
+    n=$4
+    shift 4
+    echo "$@" | remove_ours "$n" >/dev/null
+    exit 1
+}
+
+# Clang's assembler has no --MD, and under LTO gcc would pass it on to the link. So a file that may include anything
+# is compiled once more, for GNU as. If that fails, its object is never taken to be up to date.
+# For the board, clang cannot call GNU as, and $ASSEMBLER is a gcc that does.
+listing() {
+    object=$1 source=$2
+    shift 2
+    rm -f "$object.as.d"
+    "$@" -MD -MF "$object.d" -c "$source" -o "$object" || return
+    { echo "$source" && prerequisites "$object.d"; } | xargs grep -lisE '[."]include|incbin' | grep -q . || return 0
+    with_gnu_as "$@" -fno-lto 2>/dev/null && [ -s "$object.as.d" ] || : >"$object.unlisted"
+}
+
+with_gnu_as() {
+    list="-Xassembler --MD -Xassembler $object.as.d"
+    # shellcheck disable=SC2046,SC2086 # lists of words
+    if [ -n "${ASSEMBLER:-}" ]; then
+        text=$("$@" -g0 -fno-addrsig -Xclang -no-integrated-as -S "$source" -o -) || return
+        printf '%s\n' "$text" | $ASSEMBLER $(printf '%s\n' "$@" | grep -E '^(-Wa,)?-I.') \
+            $list -xassembler -c - -o /dev/null
+    else
+        "$@" $("$1" --version | grep -q clang && echo -g0 -fno-integrated-as) -pipe $list -c "$source" -o /dev/null
+    fi
 }
 
 mentions() {

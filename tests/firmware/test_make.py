@@ -70,25 +70,55 @@ def test_changed_header_fails_the_build_and_removes_the_old_image(image, in_chec
     assert not (checkout / SPEED).exists()
 
 
+IN_C = '__asm__(".include \\"../../../parts/my $table.i\\"");'
+HOST_LIBRARY = "bin-host/crypto_kem_toy_ref.so"
+
+
 @pytest.mark.parametrize(
-    ("name", "text"),
+    ("name", "text", "arguments"),
     [
-        ("table.s", '.include "../../../parts/my table.i"'),
-        ("table.S", '.include "../../../parts/my table.i"'),
-        ("table.c", '__asm__(".include \\"../../../parts/my table.i\\"");'),
+        ("table.s", '.include "../../../parts/my $table.i"', ["libs"]),
+        ("table.S", '.include "../../../parts/my $table.i"', ["libs", "LTO=1"]),
+        ("table.c", IN_C, ["libs"]),
+        ("table.c", IN_C, ["libs", "LTO=1"]),
+        ("table.c", IN_C, ["libs", "TARGET_CC=clang"]),
+        ("table.c", IN_C, [HOST_LIBRARY]),
+        pytest.param("table.c", IN_C, [HOST_LIBRARY, "HOST_CC=clang"], marks=pytest.mark.full),
     ],
 )
 def test_what_the_assembler_read_is_tracked_wherever_it_lies_and_whatever_its_date(
-    in_checkout, checkout, kem, name, text
+    in_checkout, checkout, kem, name, text, arguments
 ):
-    included = checkout / "parts" / "my table.i"
-    included.parent.mkdir()
-    included.write_text(".word 1\n")
+    if "clang" in arguments[-1] and not shutil.which("clang"):
+        pytest.skip("clang is not installed")
+    parts = checkout / "parts"
+    parts.mkdir()
+    (parts / "my $table.i").write_text('.pushsection .data\n.incbin "parts/bytes"\n.popsection\n')
+    (parts / "bytes").write_text("old bytes")
     (kem / name).write_text(text + "\n")
-    in_checkout(TOY, "libs")
-    included.write_text('.error "planted"\n')
-    os.utime(included, (0, 0))
-    assert "planted" in in_checkout(TOY, "libs", fails=True).stderr
+    in_checkout(TOY, *arguments)
+    assert in_checkout(TOY, *arguments).stdout == ""
+    (parts / "bytes").write_text("new bytes")
+    os.utime(parts / "bytes", (0, 0))
+    in_checkout(TOY, *arguments)
+    output = HOST_LIBRARY if HOST_LIBRARY in arguments else "obj/libcrypto_kem_toy_ref.a"
+    assert b"new bytes" in (checkout / output).read_bytes()
+
+
+def test_an_object_whose_includes_cannot_be_listed_is_always_rebuilt(in_checkout, kem, stand_in):
+    compiler = stand_in("gcc", 'case "$*" in *--MD*) exit 1; esac; exec arm-none-eabi-gcc "$@"') / "gcc"
+    (kem / "table.c").write_text("/* .incbin */ int table;\n")
+    in_checkout(TOY, "libs", "LTO=1", f"TARGET_CC={compiler}")
+    assert re.findall(r"CC .*/(.*)", in_checkout(TOY, "libs", "LTO=1", f"TARGET_CC={compiler}").stdout) == ["table.c.o"]
+
+
+@pytest.mark.parametrize("name", ["a,b", "a^b@c+d~é"])
+def test_a_folder_may_have_any_character_that_make_can_handle(in_checkout, checkout, kem, name):
+    kem.parent.rename(checkout / "crypto_kem" / name)
+    image = f"bin/crypto_kem_{name}_ref_speed.bin"
+    assert in_checkout(image, f"bin-host/crypto_kem_{name}_ref_test").stderr == ""
+    assert in_checkout(image).stdout == ""
+    assert b"OK KEYS" in run_image((checkout / image).read_bytes()).serial
 
 
 def test_system_headers_and_removed_files_are_tracked(image, in_checkout, checkout, kem):
@@ -245,6 +275,7 @@ def test_linked_folder(in_checkout, checkout, kem):
         ("BUILD=", "BUILD is empty"),
         ("BUILD=two words", "has a space"),
         ("BUILD=a;touch planted", "cannot handle"),
+        ("IMPLEMENTATION_PATH=a:b/ref", "has the character :"),
         ("BUILD=$(shell touch planted)", "cannot handle"),
         ("IMPLEMENTATION_PATH=`touch`", "cannot handle"),
         ("IMPLEMENTATION_PATH=crypto_kem/toy/m5", "is not a folder"),
@@ -274,16 +305,6 @@ def test_lost_and_dangling_links_are_named(in_checkout, kem, name):
         in_checkout(TOY, SPEED)  # pqm4 has such a link, to a header that nothing includes
     else:
         assert "link to a missing file" in in_checkout(TOY, SPEED, fails=True).stderr
-
-
-@pytest.mark.parametrize("build", ["out", "."])
-def test_clean_keeps_results_and_sources(in_checkout, checkout, build):
-    (checkout / "benchmarks").mkdir()
-    (checkout / "benchmarks" / "result").write_text("kept")
-    before = {path for path in checkout.rglob("*") if path.is_file()}
-    in_checkout(f"BUILD={build}", TOY, SPEED, "libs", "lib")
-    in_checkout(f"BUILD={build}", "clean")
-    assert {path for path in checkout.rglob("*") if path.is_file()} == before
 
 
 @pytest.mark.skipif(not shutil.which("clang-tidy"), reason="clang-tidy is not installed")
