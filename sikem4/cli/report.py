@@ -6,7 +6,7 @@ import io
 import re
 import shlex
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from functools import partial
 from pathlib import Path
@@ -23,12 +23,15 @@ from sikem4.cli.result_options import (
 )
 from sikem4.errors import UserError
 from sikem4.files import check_writable, write_whole
-from sikem4.report import baseline, ceilings, columns, formats, pqm4_writer, saved
-from sikem4.report.results import group_by, pool
+from sikem4.owned import OwnedFolder
+from sikem4.report import baseline, ceilings, columns, formats, pqm4_writer, printed, saved
+from sikem4.report.comparison import Comparison
+from sikem4.report.results import by_primitive, group_by, pool
 from sikem4.report.table import as_text, one_line
 
 DEFAULT_THRESHOLD = Fraction(1)
 PLOT_FORMATS = ("svg", "pdf")
+DEFAULT_PAGE = "report.html"
 
 
 def add_commands(subparsers: Subparsers) -> None:
@@ -61,7 +64,7 @@ def add_commands(subparsers: Subparsers) -> None:
 
     report = command("report", "write the comparison and its plots as one HTML page")
     add_comparison_options(report)
-    report.add_argument("-o", "--output", type=Path, default=Path("report.html"), help="default: report.html")
+    report.add_argument("-o", "--output", type=Path, help=f"default: {DEFAULT_PAGE}")
     report.set_defaults(run=_report)
 
     check = command("ceilings", "fail if a stored result at its board's benchmark clock and -O3 exceeds its ceiling")
@@ -103,15 +106,32 @@ def _compare(args: argparse.Namespace) -> int:
         check_writable(args.plots / f"cycles-stack.{plot_formats[0]}")
     comparison = chosen_comparison(args)
     if args.plots:
-        from sikem4.report import plots
-
-        drawn = plots.draw(comparison)
-        if not drawn:
-            raise UserError("there is nothing to plot: no row has cycles, and stack or key sizes too")
-        _write({args.plots / f"{plot.name}.{form}": plot.encode(form) for plot in drawn for form in plot_formats})
-    document = comparison.for_print(chosen) if args.format == "latex" else comparison.document(chosen)
+        _write_plots(args.plots, _pictured(args, comparison), plot_formats)
+    if args.format == "latex":
+        document = printed.document(comparison, chosen)
+    else:
+        document = comparison.document(chosen, samples=args.format == "json")
     sys.stdout.write(formats.render(document, args.format, args.label))
     return 0
+
+
+def _pictured(args: argparse.Namespace, comparison: Comparison) -> Comparison:
+    return comparison if args.schemes else comparison.without_cited_sike()
+
+
+def _write_plots(root: Path, comparison: Comparison, plot_formats: Sequence[str]) -> None:
+    """An earlier plot that these results no longer give goes, so that it cannot pass for one of theirs."""
+    from sikem4.report import plots
+
+    drawn = {f"{plot.name}.{form}": plot.encode(form) for plot in plots.draw(comparison) for form in plot_formats}
+    if not drawn:
+        raise UserError("there is nothing to plot: no row has cycles, and stack or key sizes too")
+    folder, subjects = OwnedFolder(root), by_primitive(comparison.results)
+    possible = {f"{name}.{form}" for each in subjects for name in plots.names(each) for form in plot_formats}
+    outdated = sorted(folder.unchanged() & possible - set(drawn))
+    folder.update({**drawn, **dict.fromkeys(outdated)}, "Move them away, or give --plots another folder.")
+    for name in (*drawn, *outdated):
+        notice(f"{'wrote' if name in drawn else 'removed'} {root / name}")
 
 
 def _against_baseline(args: argparse.Namespace) -> int:
@@ -126,11 +146,16 @@ def _against_baseline(args: argparse.Namespace) -> int:
 
 
 def _report(args: argparse.Namespace) -> int:
-    check_writable(args.output)
+    check_writable(args.output or Path(DEFAULT_PAGE))
     from sikem4.report import page, plots
 
-    comparison = chosen_comparison(args)
-    _write({args.output: page.as_page(comparison, plots.draw(comparison)).encode()})
+    comparison = _pictured(args, chosen_comparison(args))
+    content = page.as_page(comparison, plots.draw(comparison)).encode()
+    if args.output:
+        _write({args.output: content})
+    else:
+        OwnedFolder(Path()).update({DEFAULT_PAGE: content}, f"To replace it all the same, give -o {DEFAULT_PAGE}.")
+        notice(f"wrote {DEFAULT_PAGE}")
     return 0
 
 

@@ -1,19 +1,18 @@
 """Stored results, the cited ones and those of users' tables, side by side."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 
-from sikem4.report import cited, columns
+from sikem4.report import cited, columns, conditions, speed_ups, variation
 from sikem4.report.cited import PAYLOADS, Scheme
 from sikem4.report.columns import NAMES, USUAL_FIGURES, Entry
-from sikem4.report.formats import Document
+from sikem4.report.formats import Document, Fact
 from sikem4.report.results import RAM_FIGURES, Origin, Result, by_primitive, group_by
-from sikem4.report.rivals import Rivals
+from sikem4.report.rivals import Rivals, SpeedUp
 from sikem4.report.table import UNKNOWN, Cell, Table
 
 BROKEN = "SIKE was broken in 2022 and protects nothing; its levels are those that it once claimed."
-_ROWS_PER_PAGE = 32
 
 
 @dataclass(frozen=True)
@@ -21,74 +20,78 @@ class Comparison:
     results: Sequence[Result]
     schemes: Mapping[str, Scheme]
     rivals: Rivals
+    everything: Sequence[Result]  # before any are chosen, so that a choice changes no colour
 
     @property
     def subjects(self) -> list[Result]:
         return [result for result in self.results if result.origin.stored]
 
-    @property
-    def warnings(self) -> list[str]:
-        return [BROKEN] if any(result.is_sike for result in self.results) else []
-
     @cached_property
     def sources(self) -> dict[Origin, str]:
-        """A label for each origin, numbered where source, board and clock do not tell two apart."""
+        """A label for each origin: its source, and what tells it from others of that source, board and clock."""
         origins = dict.fromkeys(result.origin for result in self.results)
         return {
-            origin: origin.source if len(twins) == 1 else f"{origin.source} ({number})"
+            origin: f"{origin.source}, {difference}" if difference else origin.source
             for twins in group_by(origins, lambda origin: (origin.source, origin.place)).values()
-            for number, origin in enumerate(twins, 1)
+            for origin, difference in conditions.differences(twins).items()
         }
+
+    def without_cited_sike(self) -> "Comparison":
+        """A broken scheme is no yardstick for others, so it stays only where the given results hold SIKE too."""
+        given = [result for result in self.results if result not in cited.RESULTS]
+        if not given or any(result.is_sike for result in given):
+            return self
+        return replace(self, results=[result for result in self.results if not result.is_sike])
 
     def scheme(self, result: Result) -> Scheme:
         return self.schemes.get(result.scheme.lower(), Scheme())
 
-    def notes(self) -> list[str]:
-        payloads = " or ".join(f"a {PAYLOADS[primitive]}" for primitive in by_primitive(self.results))
-        key = (
-            "Cycles are means. Stack is the largest of the three operations. Flash is the scheme's own code and "
-            f"constants, without hashing. Wire is a public key plus {payloads}."
-        )
+    def definitions(self) -> str:
+        key = " ".join(["Cycles are means.", *columns.definitions(columns.DEFINITIONS, by_primitive(self.results))])
         if any(origin.modelled for origin in self.sources):
             key += " Modelled cycles come from an emulator, not from hardware."
-        notes = [
-            f"{label}: {cited.REFERENCES.get(origins[0].source) or _conditions(origins)}"
-            for label, origins in group_by(self.sources, self.sources.__getitem__).items()
-        ]
-        return [key, *notes, *self.warnings]
+        return key
 
-    def rows(self) -> list[dict[str, str | float | None]]:
+    def source_notes(self, *, stored: bool = True) -> list[str]:
+        """Each source's reference, or else its set-up."""
+        return [
+            note
+            for source, origins in group_by(self.sources, lambda origin: origin.source).items()
+            if stored or not origins[0].stored
+            for note in (
+                [f"{source}: {cited.REFERENCES[source]}"]
+                if source in cited.REFERENCES
+                else conditions.setup_notes(origins, source)
+            )
+        ]
+
+    def rows(self, *, samples: bool = False) -> list[dict[str, Fact]]:
         """Every fact in full precision, for programs."""
-        return [self._facts(result) for _, results in self._sections() for result in results]
+        return [
+            self._facts(result) | (_runs(result) if samples else {})
+            for _, results in self.sections()
+            for result in results
+        ]
 
     def tables(self, chosen: Sequence[str] = ()) -> list[Table]:
+        """One for each of `sections`."""
         usual = (*NAMES, *USUAL_FIGURES, "timing", "board", "clock", "source")
         return [
-            self._table(title, results, chosen or columns.worth_showing(usual, results), self.sources, "timing")
-            for title, results in self._sections(by_level="level" not in chosen)
+            self.table(title, results, chosen or columns.worth_showing(usual, results), self.sources, "timing")
+            for title, results in self.sections(by_level="level" not in chosen)
         ]
 
-    def document(self, chosen: Sequence[str] = ()) -> Document:
-        return Document(self.tables(chosen), self.rows(), self.notes())
+    def document(self, chosen: Sequence[str] = (), *, samples: bool = False, ratios: bool = True) -> Document:
+        """With `samples`, the rows hold each run, as only JSON can. `ratios` adds the table of speed-ups."""
+        ratios = ratios and not chosen
+        subjects = self.subjects
+        notes = [" ".join([self.definitions(), *variation.margin_notes(subjects)])]
+        if ratios or "speed-up" in chosen:
+            notes += [*speed_ups.notes(subjects, self.rivals), *speed_ups.obstacles(subjects, self.rivals)]
+        tables = [*self.tables(chosen), *speed_ups.tables(subjects, self.rivals) * ratios]
+        return Document(tables, self.rows(samples=samples), [*notes, *self.source_notes(), *warnings(self.results)])
 
-    def for_print(self, chosen: Sequence[str] = ()) -> Document:
-        """Tables that fit a paper's page: a key stands for a row's source, board and clock."""
-        keys = {origin: f"({number}{'*' * origin.modelled})" for number, origin in enumerate(self.sources, 1)}
-        places = {origin: place for place, origin in enumerate(keys)}
-        tables = []
-        for title, results in self._sections(by_level="level" not in chosen):
-            names = chosen or columns.worth_showing((*NAMES, *USUAL_FIGURES, "source"), results)
-            for start in range(0, len(results), _ROWS_PER_PAGE):
-                page = results[start : start + _ROWS_PER_PAGE]
-                table = self._table(title + ", continued" * (start > 0), page, names, keys, "source")
-                legend = " ".join(
-                    f"{keys[each] * ('source' in names)} {self.sources[each]}: {_how_and_where(each)}.".lstrip()
-                    for each in sorted({result.origin for result in page}, key=places.__getitem__)
-                )
-                tables.append(replace(table, notes=[*table.notes, legend]))
-        return Document(tables, self.rows(), self.notes())
-
-    def _sections(self, *, by_level: bool = True) -> Iterator[tuple[str, list[Result]]]:
+    def sections(self, *, by_level: bool = True) -> Iterator[tuple[str, list[Result]]]:
         """Each table's title and rows. Levels rise, the unknown last; within one, by scheme, the fastest first."""
 
         def order(result: Result) -> tuple[float, str, float]:
@@ -102,20 +105,24 @@ class Comparison:
             for level, alike in group_by(sorted(results, key=order), lambda result: self.scheme(result).level).items():
                 yield f"{title} of claimed security level {level or UNKNOWN}", alike
 
-    def _table(
+    def table(
         self, title: str, results: Sequence[Result], names: Sequence[str], sources: Mapping[Origin, str], telling: str
     ) -> Table:
         """Modelled rows get a star, unless the `telling` column is there to mark them."""
-        rows = [columns.cells(names, Entry(result, self.scheme(result), sources[result.origin])) for result in results]
+        entries = (Entry(each, self.scheme(each), sources[each.origin], self._speed_up(each)) for each in results)
+        rows = [columns.cells(names, entry) for entry in entries]
         table = Table.of(title, rows, modelled={i for i, result in enumerate(results) if result.origin.modelled})
         if not table.modelled or {telling, "timing"} & set(names):
             return table
         starred = [_starred(row) if index in table.modelled else row for index, row in enumerate(table.rows)]
         return replace(table, rows=starred, notes=["* Modelled cycles."])
 
-    def _facts(self, result: Result) -> dict[str, str | float | None]:
+    def _speed_up(self, result: Result) -> SpeedUp | None:
+        return self.rivals.speed_up(result) if result.origin.stored else None
+
+    def _facts(self, result: Result) -> dict[str, Fact]:
         scheme = self.scheme(result)
-        facts = {
+        facts: dict[str, Fact] = {
             "level": scheme.level,
             "scheme": result.scheme,
             "implementation": result.implementation,
@@ -127,12 +134,17 @@ class Comparison:
             **asdict(result.origin),
             "primitive": result.primitive.folder,
             **{name: result.figures.get(name) for name in RAM_FIGURES},
-            "runs": result.spreads[0].runs if result.spreads else None,
+            "runs": result.runs,
         }
         for name, spread in zip(result.operations, result.spreads or [None] * len(result.operations), strict=True):
             values = (spread.median, spread.deviation, spread.least, spread.most) if spread else (None,) * 4
             facts.update(zip((f"{name}_{what}" for what in ("median", "stdev", "min", "max")), values, strict=True))
-        return facts
+        facts |= {name: getattr(result, name) or None for name in ("sources", "scheme_flags", "folder", "variant")}
+        return facts | speed_ups.facts(result, self._speed_up(result))
+
+
+def warnings(results: Iterable[Result]) -> list[str]:
+    return [BROKEN] if any(result.is_sike for result in results) else []
 
 
 def assemble(
@@ -140,7 +152,7 @@ def assemble(
 ) -> Comparison:
     """Add the cited figures of the primitives at hand.
 
-    A row that repeats a cited one to the cycle takes its place, board and clock.
+    A table that repeats cited rows to the cycle takes their place, and all its rows take their set-up.
     """
     given = (*stored, *others)
     clocks, primitives = {result.origin.clock_mhz for result in given}, by_primitive(given)
@@ -148,39 +160,50 @@ def assemble(
         result
         for result in cited.RESULTS
         if every_primitive or not given or result.primitive in primitives
-        if result.origin != cited.PAPER_168 or cited.PAPER_168.clock_mhz in clocks
+        if result.origin != cited.SEO_168 or cited.SEO_168.clock_mhz in clocks
     ]
-    twins = {(result.name, result.cycles): result for result in quoted}
     results = []
-    for result in given:
-        if twin := twins.get((result.name, result.cycles)):
-            quoted = [each for each in quoted if each != twin]
-            result = located(result, twin.origin.board, twin.origin.clock_mhz)
-        results.append(result)
+    for origin, table in group_by(given, lambda result: result.origin).items():
+        figures = {(result.name, result.cycles) for result in table}
+        origin = _recognised(origin, [each for each in cited.RESULTS if (each.name, each.cycles) in figures])
+        results += [replace(result, origin=origin) for result in table]
+        quoted = [
+            each for each in quoted if (each.name, each.cycles) not in figures or each.origin.place != origin.place
+        ]
     results += quoted
-    return Comparison(results, schemes, Rivals(result for result in results if not result.origin.stored))
+    return Comparison(results, schemes, Rivals(result for result in results if not result.origin.stored), results)
+
+
+def _recognised(origin: Origin, repeated: Sequence[Result]) -> Origin:
+    """What a table's origin leaves unknown, if the rows that it repeats all come from one source."""
+    sources = {result.origin for result in repeated}
+    if len(sources) != 1:
+        return origin
+    (source,) = sources
+    origin = _located(origin, source.board, source.clock_mhz)
+    # A table with only some of the source's rows may have measured the others with another compiler or other hashes.
+    is_whole = len(repeated) == sum(result.origin == source for result in cited.RESULTS)
+    if is_whole and not (origin.compiler or origin.common_library):
+        return replace(origin, compiler=source.compiler, flags=source.flags, common_library=source.common_library)
+    return origin
 
 
 def located(result: Result, board: str | None, clock_mhz: float | None) -> Result:
-    """Fill in what the result's origin leaves unknown. Cycles that come from a board are measured."""
-    known, timing = result.origin, "measured" if board else None
-    facts = replace(
-        known, board=known.board or board, clock_mhz=known.clock_mhz or clock_mhz, timing=known.timing or timing
-    )
-    return replace(result, origin=facts)
+    """Fill in what the result's origin leaves unknown."""
+    return replace(result, origin=_located(result.origin, board, clock_mhz))
+
+
+def _located(known: Origin, board: str | None, clock_mhz: float | None) -> Origin:
+    """Cycles that come from a board are measured."""
+    timing = known.timing or ("measured" if board else None)
+    return replace(known, board=known.board or board, clock_mhz=known.clock_mhz or clock_mhz, timing=timing)
+
+
+def _runs(result: Result) -> dict[str, Fact]:
+    runs = {f"{name}_samples": each for name, each in zip(result.operations, result.samples, strict=False)}
+    return {**runs, "draws": result.draws} if runs else {}
 
 
 def _starred(row: Sequence[Cell]) -> list[Cell]:
     first = next(index for index, cell in enumerate(row) if isinstance(cell, str))
     return [*row[:first], f"{row[first]}*", *row[first + 1 :]]
-
-
-def _conditions(origins: Sequence[Origin]) -> str:
-    """One source's rows differ in their clock, or where some repeat cited ones and so take their board."""
-    if len(origins) == 1:
-        return f"{origins[0].describe()}."
-    return f"by row, {' or '.join(f'({origin.describe()})' for origin in origins)}."
-
-
-def _how_and_where(origin: Origin) -> str:
-    return f"{origin.timing or 'reported'}, {'' if origin.board else 'board '}{origin.place}"

@@ -1,10 +1,11 @@
 """The conditions of a result in a reader's words, and what tells several of them apart."""
 
 import re
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from sikem4.report.results import Origin
+from sikem4.report.results import Origin, Result
+from sikem4.report.table import Cell, Column, Table
 
 _MODEL = " + cycle model "
 _TIMINGS = {"none": "no cycle counts", None: "cycles of unknown origin"}
@@ -27,10 +28,10 @@ _ALL = range(len(_Words._fields))
 
 
 def compiler_name(origin: Origin) -> str:
-    """Such as "GCC 12.2.1", for a whole version line. A line that is neither GCC's nor Clang's stays as it is."""
+    """Such as "GCC 12.2.1", for a whole version line. Any other text stays as it is."""
     line = (origin.compiler or "").partition(_MODEL)[0]
     bare = re.sub(r"\((?:[^()]|\([^()]*\))*\)", "", line)  # the packager's own version stands in brackets
-    family = "Clang" if "clang" in bare.lower() else "GCC" if re.search(r"\bg?cc\b", bare, re.IGNORECASE) else None
+    family = "Clang" if "clang" in bare.lower() else "GCC" if re.search(r"\bg?cc\b", bare) else None
     version = _VERSION.search(bare)
     return f"{family} {version[0]}" if family and version else line
 
@@ -63,6 +64,20 @@ def setup_notes(origins: Iterable[Origin], subject: str = "Set-up") -> list[str]
         own = words[origin]
         notes[f"{subject}, {name}"] = _sentence(own, set(_ALL) - shared - set(_telling(own, words.values())))
     return [f"{name}: {rest}." for name, rest in notes.items() if rest]
+
+
+def name_cells(result: Result, names: Mapping[Origin, str]) -> dict[Column, Cell]:
+    """The cells that say which row this is. `names` are the `differences` of the results at hand."""
+    setup: dict[Column, Cell] = {Column("Set-up"): names[result.origin]} if names.get(result.origin) else {}
+    return {Column("Scheme"): result.scheme, Column("Implementation"): result.implementation_label, **setup}
+
+
+def table(title: str, results: Sequence[Result], rows: Sequence[Mapping[Column, Cell]]) -> Table:
+    """A row for each result, under a title that says whether their cycles are modelled."""
+    modelled = {index for index, result in enumerate(results) if result.origin.modelled}
+    if modelled:
+        title += ", from modelled cycles" if len(modelled) == len(results) else ", partly from modelled cycles"
+    return Table.of(title, rows, modelled=modelled)
 
 
 def _telling(own: _Words, everyone: Iterable[_Words]) -> Iterator[int]:

@@ -3,7 +3,7 @@
     <!-- generated: NAME -->
     <!-- end generated -->
 
-NAME is `headline`, `results`, `comparison`, or a `sikem4 ...` command line whose output belongs there.
+NAME is `headline`, `overview`, `results`, `comparison`, or a `sikem4 ...` command line whose output belongs there.
 """
 
 import re
@@ -15,8 +15,8 @@ from pathlib import Path
 
 from sikem4.catalog.boards import DISCOVERY
 from sikem4.errors import UserError
-from sikem4.files import read_text
-from sikem4.report import cited, overview
+from sikem4.files import read_limited
+from sikem4.report import cited, headlines, overview
 from sikem4.report.comparison import Comparison, assemble
 from sikem4.report.formats import render
 from sikem4.report.results import Result
@@ -25,7 +25,9 @@ from sikem4.report.table import as_markdown
 _MAX_PAGE_BYTES = 8 << 20
 _BEGIN = "<!-- generated: "
 _END = "<!-- end generated -->"
-_BLOCK = re.compile(rf"^{_BEGIN}(?P<name>[^\n]*) -->\n(?:(?!{_BEGIN})[^\n]*\n)*?{_END}$", re.MULTILINE)
+_BLOCK = re.compile(
+    rf"^{_BEGIN}(?P<name>[^\n]*) -->(?P<line_end>\r?\n)(?:(?!{_BEGIN})[^\n]*\n)*?{_END}(?=\r?$)", re.MULTILINE
+)
 
 
 def generate(root: Path, results: Sequence[Result], output_of: Callable[[list[str]], str]) -> dict[Path, bytes]:
@@ -49,16 +51,17 @@ def pages(
     if not (root / "docs").is_dir():
         raise UserError(f"{root.resolve()} has no docs/ folder; run this in a checkout")
     usual, fast = _quotable(results)
-    blocks = {
-        "headline": as_markdown(overview.headline(usual, fast)),
-        "results": "\n".join(map(as_markdown, overview.tables([*usual, *fast], overview.CITED))),
-        "comparison": render(_comparison(usual).document(), "md"),
+    blocks: dict[str, Callable[[], str]] = {
+        "headline": lambda: as_markdown(headlines.fastest(usual)),
+        "overview": lambda: as_markdown(headlines.every_implementation(usual, fast)),
+        "results": lambda: render(overview.document([*usual, *fast], overview.CITED), "md"),
+        "comparison": lambda: render(_comparison(usual).document(ratios=False), "md"),
     }
 
     def filled(block: re.Match[str]) -> str:
         name = block["name"]
         if name in blocks:
-            content = blocks[name]
+            content = blocks[name]()
         elif not name.startswith("sikem4 "):
             raise UserError(f"{name!r} is neither a sikem4 command nor one of {', '.join(blocks)}")
         elif command_block:
@@ -68,7 +71,7 @@ def pages(
         return f"{_BEGIN}{name} -->\n\n{content.strip()}\n\n{_END}"
 
     found = [page for page in (root / "README.md", *sorted(root.glob("docs/*.md"))) if page.exists()]
-    return {page: _BLOCK.sub(filled, _text(page)).encode() for page in found}
+    return {page: _filled(page, filled) for page in found}
 
 
 def _comparison(results: Sequence[Result]) -> Comparison:
@@ -88,8 +91,13 @@ def _quotable(results: Sequence[Result]) -> tuple[list[Result], list[Result]]:
     return usual, [result for result in sike if result.origin == replace(usual[0].origin, clock_mhz=fast_mhz)]
 
 
-def _text(page: Path) -> str:
-    text = read_text(page, _MAX_PAGE_BYTES).replace("\r\n", "\n")
+def _filled(page: Path, filled: Callable[[re.Match[str]], str]) -> bytes:
+    """Only the blocks change. The rest of the page keeps its very bytes, whatever its encoding and line ends."""
+    text = read_limited(page, _MAX_PAGE_BYTES).decode(errors="surrogateescape")
     if re.search(f"^({_BEGIN}|{_END})", _BLOCK.sub("", text), re.MULTILINE):
         raise UserError(f"{page}: each `{_BEGIN}... -->` line needs one `{_END}` line after it")
-    return text
+
+    def in_place(block: re.Match[str]) -> str:
+        return block["line_end"].join(re.split("\r?\n", filled(block)))
+
+    return _BLOCK.sub(in_place, text).encode(errors="surrogateescape")

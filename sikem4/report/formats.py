@@ -5,12 +5,15 @@ import io
 import json
 import textwrap
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import TypeAlias
 
 from sikem4.report.table import Table, as_latex, as_markdown, as_text, csv_text, escape_latex, escape_markdown, one_line
 
 FORMATS = ("text", "md", "csv", "json", "latex")
 JSON_VERSION = 1
+
+Fact: TypeAlias = str | float | Sequence[int] | Sequence[str] | None  # only JSON takes a sequence
 
 
 @dataclass(frozen=True)
@@ -18,7 +21,7 @@ class Document:
     """The same facts twice."""
 
     tables: Sequence[Table]
-    rows: Sequence[Mapping[str, str | float | None]]
+    rows: Sequence[Mapping[str, Fact]]
     notes: Sequence[str]
 
 
@@ -32,7 +35,7 @@ def render(document: Document, form: str, label: str | None = None) -> str:
         return "".join(f"{escape_latex(note)}\\par\n" for note in document.notes)
     if form == "latex":
         *first, last = document.tables
-        tables = (*first, replace(last, notes=[*last.notes, *document.notes]))
+        tables = (*first, last.noted(document.notes))
         floats = [as_latex(table, label and label + f"-{n}" * (n > 1)) for n, table in enumerate(tables, 1)]
         return "\n".join(["% Needs \\usepackage{booktabs,graphicx}", *floats])
     if form == "md":
@@ -42,7 +45,7 @@ def render(document: Document, form: str, label: str | None = None) -> str:
     return "\n".join([*map(as_text, document.tables), notes])
 
 
-def _csv(rows: Sequence[Mapping[str, str | float | None]]) -> str:
+def _csv(rows: Sequence[Mapping[str, Fact]]) -> str:
     text = io.StringIO()
     heads = list(dict.fromkeys(head for row in rows for head in row))
     writer = csv.DictWriter(text, heads, lineterminator="\n")

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -49,12 +50,15 @@ def parse(sheet: Sheet, source: str) -> list[Result]:
     """The file's schemes. Board and clock stay unknown unless `sikem4 convert` wrote them into its caption."""
     results: dict[tuple[Origin, str, str, Primitive], Result] = {}
     seen: dict[tuple[object, ...], tuple[int, list[int | None]]] = {}
+    rows = []
     for section, row in _data_rows(sheet, source):
         sheet.check_width(section.head, row, last_needed=len(section.head.cells) - 1)
-        if not section.figure:
-            continue
-        scheme, implementation = map(str.lower, sheet.names(row, section.columns))
-        scheme = re.sub(r"(?<=.)\([0-9., ']+ executions?\)$", "", scheme).strip()
+        rows += [(section, row)] if section.figure else []
+    cased = _told_apart_by_case(sheet, rows)
+    for section, row in rows:
+        scheme, implementation, runs = _names(sheet, section, row)
+        if (scheme.lower(), implementation.lower()) not in cased:
+            scheme, implementation = scheme.lower(), implementation.lower()
         names, primitive = (section.origin, scheme, implementation), section.primitive
         if section.figure == "flash":  # its heads are the same for all primitives, and its title may be gone
             primitive = next((p for p in (primitive, *PRIMITIVES.values()) if (*names, p) in results), primitive)
@@ -63,10 +67,27 @@ def parse(sheet: Sheet, source: str) -> list[Result]:
         if earlier != values:
             raise sheet.error(row.line, f"{scheme}/{implementation} has other figures on line {line}; keep one row")
         result = results.get(key) or Result(scheme, implementation, section.origin, primitive=primitive)
+        if section.figure == "cycles":
+            result = replace(result, runs=runs, ranges=_ranges(sheet, section, row))
         results[key] = _with_figure(result, section.figure, values)
     if not results:
         raise UserError(f"{sheet.path} holds no cycles, stack or size of any scheme under pqm4's column heads")
     return list(results.values())
+
+
+def _names(sheet: Sheet, section: _Section, row: Row) -> tuple[str, str, int | None]:
+    """The scheme, the implementation, and the number of runs that pqm4 adds to the former."""
+    scheme, implementation = sheet.names(row, section.columns)
+    if counted := re.fullmatch(r"(.+?) *\(([0-9][0-9., ']{0,20}) executions?\)", scheme, re.IGNORECASE):
+        return counted[1], implementation, int(re.sub("[^0-9]", "", counted[2])) or None
+    return scheme, implementation, None
+
+
+def _told_apart_by_case(sheet: Sheet, rows: Sequence[tuple[_Section, Row]]) -> set[tuple[str, ...]]:
+    """The names that one table spells in two ways, such as Toy and toy. Elsewhere, letter case means nothing."""
+    spellings = {(section.head.line, *_names(sheet, section, row)[:2]) for section, row in rows}
+    counts = Counter((line, scheme.lower(), implementation.lower()) for line, scheme, implementation in spellings)
+    return {key[1:] for key, count in counts.items() if count > 1}
 
 
 def _markdown_as_csv(path: Path, text: str) -> str:
@@ -154,21 +175,27 @@ def _section(sheet: Sheet, origin: Origin, titled: Primitive, head: Row) -> _Sec
     return _Section(origin, primitive, None, head, columns)
 
 
+def _count(sheet: Sheet, section: _Section, row: Row, head: str) -> int | None:
+    column = section.columns.get(_words(head))
+    return None if column is None else sheet.count(row, column)
+
+
 def _values(sheet: Sheet, section: _Section, row: Row) -> list[int | None]:
-    def count(head: str) -> int | None:
-        column = section.columns.get(_words(head))
-        return None if column is None else sheet.count(row, column)
-
-    # The redundant columns give away cells that have slipped or been misread.
-    if section.figure == "cycles":
-        for name in headings(section.primitive):
-            mean, low, high = (count(f"{name} [cycles] ({what})") for what in _STATISTICS)
-            if mean is not None and not (low or 0) <= mean <= (mean if high is None else high):
-                raise sheet.error(row.line, f"the mean cycles of {name} are not between the minimum and the maximum")
-    return [count(head) for head in _required(str(section.figure), section.primitive)]
+    return [_count(sheet, section, row, head) for head in _required(str(section.figure), section.primitive)]
 
 
-def _with_figure(result: Result, figure: str, values: Sequence[int | None]) -> Result:
+def _ranges(sheet: Sheet, section: _Section, row: Row) -> tuple[tuple[int, int], ...]:
+    """Each operation's least and most cycles, if all are there. They give away cells that have slipped."""
+    ranges = []
+    for name in headings(section.primitive):
+        mean, low, high = (_count(sheet, section, row, f"{name} [cycles] ({what})") for what in _STATISTICS)
+        if mean is not None and not (low or 0) <= mean <= (mean if high is None else high):
+            raise sheet.error(row.line, f"the mean cycles of {name} are not between the minimum and the maximum")
+        ranges += [] if low is None or high is None else [(low, high)]
+    return tuple(ranges) if len(ranges) == len(section.primitive.operations) else ()
+
+
+def _with_figure(result: Result, figure: str | None, values: Sequence[int | None]) -> Result:
     if figure == "cycles":
         return replace(result, cycles=tuple(values))
     if figure == "stack":

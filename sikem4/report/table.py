@@ -5,8 +5,9 @@ Every string in a table is text: each form escapes whatever it would otherwise r
 
 import html
 import re
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import groupby
 from typing import TypeAlias
 
 UNKNOWN = "unknown"
@@ -28,6 +29,7 @@ Cell: TypeAlias = str | int | Number | None
 class Column:
     title: str
     unit: str = ""
+    group: str = field(default="", compare=False)  # in LaTeX, a head above its neighbours too, in place of the unit
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,9 @@ class Table:
         """A table whose rows name their columns, and may lack some. The fullest row sets their order."""
         columns = list(dict.fromkeys(column for row in (max(rows, key=len), *rows) for column in row))
         return cls(title, columns, [[row.get(column) for column in columns] for row in rows], notes, modelled)
+
+    def noted(self, notes: Iterable[str]) -> "Table":
+        return replace(self, notes=[*self.notes, *notes])
 
     def texts(self) -> list[list[str]]:
         return [[one_line(_text(cell)) for cell in row] for row in self.rows]
@@ -125,36 +130,59 @@ _LATEX_ESCAPES = str.maketrans(
         "<": r"\textless{}",
         ">": r"\textgreater{}",
         "|": r"\textbar{}",
+        '"': r"\texttt{\char34}",
+        "\N{PLUS-MINUS SIGN}": r"$\pm$",
+        "\N{MULTIPLICATION SIGN}": r"$\times$",
     }
 )
 
 
 def escape_latex(text: str) -> str:
-    return one_line(text).translate(_LATEX_ESCAPES)
+    return re.sub("-(?=-)", "-{}", one_line(text).translate(_LATEX_ESCAPES))  # a flag's -- is no dash
+
+
+def _latex_cell(cell: Cell) -> str:
+    """Only our own figures get a printer's signs."""
+    text = escape_latex(_text(cell))
+    if isinstance(cell, str):
+        return text
+    return "--" if cell is None else re.sub("(?<=[0-9])x", r"$\\times$", re.sub("(?<=[0-9])-", "--", text))
+
+
+def _latex_heads(columns: Sequence[Column]) -> list[str]:
+    """The lines above the titles: each group's head or each unit, once, over the columns that share it."""
+    heads, rules, start = [], [], 1
+    for head, alike in groupby(columns, lambda column: column.group or column.unit):
+        span = len(list(alike))
+        heads += [rf"\multicolumn{{{span}}}{{c}}{{{escape_latex(head)}}}"] if head else [""] * span
+        rules += [rf"\cmidrule(lr){{{start}-{start + span - 1}}}"] * bool(head)
+        start += span
+    return [" & ".join(heads) + r" \\", "".join(rules)] if rules else []
 
 
 def as_latex(table: Table, label: str | None = None) -> str:
     """A float that needs the booktabs and graphicx packages; it shrinks to the line width if it is wider."""
 
-    def row(texts: Sequence[str]) -> str:
-        return " & ".join(map(escape_latex, texts)) + r" \\"
+    def row(cells: Sequence[Cell]) -> str:
+        return " & ".join(map(_latex_cell, cells)) + r" \\"
 
+    notes = "\n".join(map(escape_latex, table.notes))
     lines = [
         r"\begin{table}",
         r"\centering",
-        r"\setlength{\tabcolsep}{3pt}",
         rf"\caption{{{escape_latex(table.title)}}}",
         *([rf"\label{{{label}}}"] if label else []),
+        r"\smallskip\footnotesize\setlength{\tabcolsep}{4pt}",
         r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-        rf"\begin{{tabular}}{{{''.join('r' if right else 'l' for right in table.numeric())}}}",
+        rf"\begin{{tabular}}{{@{{}}{''.join('r' if right else 'l' for right in table.numeric())}@{{}}}}",
         r"\toprule",
+        *_latex_heads(table.columns),
         row([column.title for column in table.columns]),
-        row([column.unit for column in table.columns]),
         r"\midrule",
-        *map(row, table.texts()),
+        *map(row, table.rows),
         r"\bottomrule",
         r"\end{tabular}}",
-        *(rf"\par\smallskip{{\scriptsize\raggedright {escape_latex(note)}\par}}" for note in table.notes),
+        *([rf"\par\smallskip\parbox{{\linewidth}}{{\scriptsize {notes}}}"] if notes else []),
         r"\end{table}",
     ]
     return "\n".join(lines) + "\n"
@@ -179,7 +207,7 @@ def as_html(table: Table) -> str:
         return f"{opening}{''.join(map(data, row, classes))}</tr>"
 
     lines = [
-        f"<h3>{html.escape(table.title)}</h3>",
+        *([f"<h3>{html.escape(table.title)}</h3>"] if table.title else []),
         '<div class="scroll"><table>',
         f"<thead><tr>{''.join(map(head, table.columns, classes))}</tr></thead>",
         "<tbody>",

@@ -13,13 +13,14 @@ from sikem4.report import cited
 HEAD = "Scheme,Implementation," + ",".join(
     f"{name} [cycles] (mean)" for name in ("Key Generation", "Encapsulation", "Decapsulation")
 )
+SIKE_2022 = "sikep434,m4,48264607,78910673,84275488"
 HOSTILE = r"=<b>a_|$\x{&%*[#"
 
 
 @pytest.fixture(autouse=True)
 def results(store, tmp_path):
     store("sikep434/m4fspeed", speed=(24_000_000, 36_000_000, 48_000_000), stack=(5, 7, 6), size=(900, 100, 0, 1000))
-    rows = "kyber512,m4,1000,2000,4000\nml-kem-768,mine,5,6,7\nsikep434,m4,48264607,78910673,84275488"
+    rows = "kyber512,m4,1000,2000,4000\nml-kem-768,mine,5,6,7"
     (tmp_path / "theirs.csv").write_text(f"{HEAD}\n{rows}\n")
 
 
@@ -60,7 +61,7 @@ def test_every_cited_row_has_source_board_level_and_sizes():
 
 
 def test_cited_sike_figures_are_the_published_ones(shared):
-    origins = {"paper": cited.PAPER, "pqm4": cited.PQM4_2022}
+    origins = {"paper": cited.SEO, "pqm4": cited.PQM4_2022}
     ours = {(result.origin, result.name): list(result.figures.values()) for result in cited.RESULTS}
     for source, scheme, name, *figures in list(csv.reader((shared / "published.csv").read_text().splitlines()))[1:]:
         assert ours[origins[source], f"{scheme}/{name}"] == [int(figure) if figure else None for figure in figures]
@@ -76,10 +77,30 @@ def test_what_a_table_does_not_say_stays_unknown(rows, run):
     assert unknown[3].split()[-5:] == ["unknown", "reported", "unknown", "unknown", "theirs.csv"]
 
 
-def test_a_row_that_repeats_a_cited_one_takes_its_board_and_stands_once(rows):
+def test_a_table_that_repeats_a_cited_row_takes_its_board_and_its_place(rows, tmp_path):
+    (tmp_path / "theirs.csv").write_text(f"{HEAD}\nkyber512,m4,1,2,3\n{SIKE_2022}\n")
     found = rows("--with", "theirs.csv")
-    assert pick(found["sikep434/m4", "theirs.csv"], "board", "clock_mhz") == ["STM32F4 Discovery", 24]
+    for name in ("sikep434/m4", "kyber512/m4"):
+        assert pick(found[name, "theirs.csv"], "board", "clock_mhz", "compiler") == ["STM32F4 Discovery", 24, None]
     assert ("sikep434/m4", "pqm4 2022") not in found
+
+
+def test_a_table_that_repeats_two_sources_takes_the_board_of_neither(rows, tmp_path):
+    (tmp_path / "theirs.csv").write_text(f"{HEAD}\nml-kem-512,m4fspeed,392423,390881,428167\n{SIKE_2022}\n")
+    found = rows("--with", "theirs.csv")
+    assert {row["board"] for (_, source), row in found.items() if source == "theirs.csv"} == {None}
+    assert ("sikep434/m4", "pqm4 2022") in found
+
+
+@pytest.mark.parametrize(("name", "origin"), [("2022-10", cited.PQM4_2022), ("2026-06", cited.PQM4_2026)])
+@pytest.mark.parametrize("chosen", [(), ("bikel1",)])
+def test_pqm4s_own_table_is_one_set_up(rows, shared, name, origin, chosen):
+    table = shared / f"data/pqm4-benchmarks-{name}.csv"
+    facts = ("board", "clock_mhz", "timing", "compiler", "flags", "common_library")
+    found = {
+        tuple(pick(row, *facts)) for (_, source), row in rows(*chosen, "--with", table).items() if source == table.name
+    }
+    assert found == {tuple(pick(vars(origin), *facts))}
 
 
 def test_options_supply_the_rest(rows):
@@ -96,14 +117,7 @@ def test_our_own_csv_keeps_its_label(store, run, rows, tmp_path):
         ["modelled", 24, "-Os"],
         ["modelled", 24, "-O3"],
     ]
-    assert re.search(r"^sikem4 \(2\): modelled.*-Os", run("compare"), re.MULTILINE)
-
-
-def test_a_table_of_mixed_origin_gets_one_note(run):
-    notes = json.loads(run("compare", "--with", "theirs.csv", "--format", "json"))["notes"]
-    assert [note for note in notes if note.startswith("theirs.csv")] == [
-        "theirs.csv: by row, (cycles of unknown origin) or (measured cycles; STM32F4 Discovery, 24 MHz)."
-    ]
+    assert re.findall(r"24 +(sikem4.*)", run("compare")) == ["sikem4, -Os", "sikem4, -O3"]
 
 
 def test_a_users_kem_takes_its_sizes_from_api_h(store, rows, tmp_path):
@@ -127,10 +141,10 @@ def test_so_does_a_signature_scheme(store, rows, tmp_path):
 def test_each_latex_table_fits_a_page_and_explains_its_own_sources(run, tmp_path):
     (tmp_path / "long.csv").write_text(HEAD + "".join(f"\nkem{n},m4,1,2,3" for n in range(50)))
     floats = run("compare", "--with", "long.csv", "--format", "latex").split(r"\begin{table}")[1:]
-    assert [len(re.findall("^kem", each, re.MULTILINE)) for each in floats] == [0, 0, 0, 0, 32, 18]
+    assert [len(re.findall("^kem", each, re.MULTILINE)) for each in floats] == [0, 0, 0, 0, 32, 18, 0]
     assert r"& 676 & (1{*}) \\" in floats[0]
-    assert "(1{*}) sikem4: modelled, emulated Discovery, 24 MHz." in floats[0]
-    assert all("(2) long.csv: reported, board unknown." in each for each in floats[4:])
+    assert "(1{*}) sikem4: modelled cycles; emulated Discovery, 24 MHz; GCC 12.2; -O3;" in floats[0]
+    assert all("(2) long.csv: cycles of unknown origin." in each for each in floats[4:6])
 
 
 def test_schemes_choose_rows(rows):
@@ -172,7 +186,11 @@ def test_users_text_stays_text(run, hostile):
 
 
 def test_csv_and_json_hold_the_same(run, rows):
-    expected = [{key: "" if value is None else str(value) for key, value in row.items()} for row in rows().values()]
+    expected = [
+        {key: "" if value is None else str(value) for key, value in row.items() if not isinstance(value, list)}
+        for row in rows().values()
+    ]
+    assert rows()["sikep434/m4fspeed", "sikem4"]["decaps_samples"] == [48_000_000]
     text = run("compare", "--format", "csv").replace("'-O3", "-O3")  # a spreadsheet would see a formula
     assert list(csv.DictReader(text.splitlines())) == expected
 
@@ -185,7 +203,7 @@ def test_the_page_needs_no_other_file(run, hostile, tmp_path):
     parser.handle_data = texts.append
     parser.feed((tmp_path / "out/page.html").read_text())
     links = [attributes[key] for _, attributes in tags for key in ("src", "href") if key in attributes]
-    assert {re.match("data:|.", link)[0] for link in links} == {"data:", "#"}
+    assert {re.match("data:|.", link)[0] for link in links} == {"data:"}
     names = [tag for tag, _ in tags]
     assert (names.count("img"), names.count("table"), names.count("b")) == (3, 7, 0)
     assert HOSTILE in texts

@@ -26,14 +26,16 @@ def readme(store, tmp_path):
 
 
 def test_blocks_and_plots_are_regenerated_and_drift_is_caught(readme, run, tmp_path):
-    readme.write_text(f"Before\n{block('headline')}Between\n{block('sikem4 compare hqc --format csv')}After\n")
+    readme.write_text(
+        f"Before\n{block('headline')}{block('overview')}Between\n{block('sikem4 compare hqc --format csv')}After\n"
+    )
     assert "README.md" in run("figures", "--check", status=1)
     run("figures")
     text = readme.read_text()
-    assert (
-        "| 24.1 | 26.3 | 84.2 | 2.00x 3.00x 1.00x | 1,004 / 1,096 / 3,508 | 150 / 200 / 500 | 7 | 900 | 4,096 |" in text
-    )
-    assert "Ours: modelled cycles" in text
+    figures = "| 24.1 | 26.3 | 84.2 | 2.00x / 3.00x / within error |"
+    assert f"| sikep434 {figures}\n" in text
+    assert f"| m4fspeed {figures} 1,004 / 1,096 / 3,508 | 150 / 200 / 500 | 7 | 900 | 4,096 |" in text
+    assert text.count("Our cycles are modelled") == text.count("Each is good to 1.6%") == 2
     assert "```\nlevel,scheme," in text
     assert [word in text for word in ("Before", "Between", "After", "stale")] == [True, True, True, False]
     assert len(list(tmp_path.glob("docs/figures/*.svg"))) == 3
@@ -54,14 +56,24 @@ def test_a_bad_marker_changes_nothing(readme, run, text, message):
     assert readme.read_text() == text
 
 
+def test_nothing_but_the_blocks_changes(readme, tmp_path):
+    (other := tmp_path / "docs/other.md").write_bytes(prose := b"caf\xe9\r\n")
+    readme.write_bytes(prose + block("headline").replace("\n", "\r\n").encode() + prose)
+    pages = docs.pages(tmp_path, pool(figures.read(ROOT)))
+    assert pages[other] == prose
+    assert pages[readme].startswith(prose) and pages[readme].endswith(b"-->\r\n" + prose)
+    assert pages[readme].count(b"\n") == pages[readme].count(b"\r\n") > 10
+
+
 def test_two_set_ups_need_a_choice(readme, store, run):
     store("sikep434/m4", speed=(1, 1, 1), compiler="gcc 13")
     assert "--setup" in run("figures", status=1)
 
 
-def test_the_committed_figures_come_before_stored_results(readme, run, tmp_path):
+def test_the_committed_figures_come_before_stored_results(readme, run, tmp_path, monkeypatch):
     shutil.copy(ROOT / figures.FILE, tmp_path / figures.FILE)
-    readme.write_text(block("headline"))
+    readme.write_text(block("overview"))
+    monkeypatch.setattr("sikem4.report.plots.draw", lambda comparison: [])  # another test draws them
     run("figures")
     assert "| sikep751 | m4fstack |" in readme.read_text()
     assert "README.md" in run("figures", "--check", "--results", "benchmarks", status=1)

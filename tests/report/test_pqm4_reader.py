@@ -145,7 +145,7 @@ def test_cited_figures_are_those_of_their_source(shared, name, origin):
         ("a,m4,1,#####,1", "line 2: '#####' in column 4 is not a whole number"),
         ("a,m4,1,-5,1", "line 2: '-5' in column 4 is not a whole number"),
         ("a,m4,1,2.5,1", "line 2: '2.5' in column 4 is not a whole number"),
-        ("a,m4,1,1,1\n\nA,M4,2,2,2", "line 4: a/m4 has other figures on line 2"),
+        ("a,m4,1,1,1\n\na,m4,2,2,2", "line 4: a/m4 has other figures on line 2"),
         ("a,,1,1,1", "line 2: the scheme or the implementation is missing"),
         ("a,m4,1,1,1\nb;m4;1;1;1", "line 3: its figures stand in one cell"),
         ('a,m4,1,1,1\n"b,m4,1,1,1\nc,m4,1,1,1', "line 3: a quotation mark that opens here"),
@@ -182,6 +182,19 @@ def test_a_cell_of_several_lines_changes_nothing(read, text, column):
 def test_a_name_in_two_unicode_forms_is_one_row(read):
     text = as_csv(table()).replace("my-kem", "k\N{LATIN SMALL LETTER E WITH ACUTE}m")
     assert read(text.replace("\N{LATIN SMALL LETTER E WITH ACUTE}", "e\N{COMBINING ACUTE ACCENT}", 1)) == read(text)
+
+
+def test_letter_case_counts_only_where_it_tells_two_rows_of_a_table_apart(read):
+    assert [each.name for each in read(f"{STACK_HEAD}\nToy,m4,1,1,1\ntoy,m4,2,2,2\nOther,M4,3,3,3\n")] == [
+        "Toy/m4",
+        "toy/m4",
+        "other/m4",
+    ]
+
+
+def test_runs_and_ranges_are_kept(read):
+    result, _ = read(as_csv(table(cycles=(10, 20, 30))))
+    assert (result.runs, result.ranges) == (3, ((9, 11), (19, 21), (29, 31)))
 
 
 def as_csv(rows):

@@ -1,0 +1,76 @@
+"""How the cycles of stored results vary from run to run."""
+
+from collections.abc import Sequence
+
+from sikem4.report import conditions
+from sikem4.report.results import NOT_MEASURED, Result, Spread
+from sikem4.report.table import Cell, Column, Number, Table
+
+MARGIN_NOTE = "Where the time varies, \N{PLUS-MINUS SIGN} gives the longer side of the mean's 95% interval."
+
+_VARYING = 0.01  # of the median; timer interrupts alone stay far below it
+
+
+def varies(spread: Spread) -> bool:
+    return spread.most - spread.least > _VARYING * spread.median
+
+
+def margins(result: Result) -> Sequence[float | None]:
+    """For each operation whose time varies, how far the interval of its mean reaches."""
+    return [
+        each.interval[1] - each.mean if varies(each) and each.interval else None for each in result.spreads
+    ] or NOT_MEASURED
+
+
+def with_margin(mean: Number | None, margin: Number | None) -> Number | None:
+    """The margin gets the mean's decimals, and is left out if it vanishes in them."""
+    if not (mean and margin and margin.value):
+        return mean
+    text = f"{margin.value:,.{len(mean.text.partition('.')[2])}f}"
+    return Number(mean.value, f"{mean.text} \N{PLUS-MINUS SIGN} {text}") if text.strip("0.") else mean
+
+
+def margin_notes(results: Sequence[Result]) -> list[str]:
+    return [MARGIN_NOTE] * any(any(margins(result)) for result in results)
+
+
+def has_margins(table: Table) -> bool:
+    return any(isinstance(cell, Number) and "\N{PLUS-MINUS SIGN}" in cell.text for row in table.rows for cell in row)
+
+
+def total_interval(result: Result) -> tuple[float, float] | None:
+    """That of the mean of all operations together, if their time varies."""
+    if not result.samples:
+        return None
+    spread = Spread.of([sum(run) for run in zip(*result.samples, strict=True)])
+    return spread.interval if varies(spread) else None
+
+
+def tables(results: Sequence[Result]) -> list[Table]:
+    """Signing stands here even after one run, so that nobody takes that run for its mean."""
+    shown = [
+        (result, operation, spread)
+        for result in results
+        for operation, spread in zip(result.operations, result.spreads, strict=False)
+        if operation == "sign" or varies(spread)
+    ]
+    names = conditions.differences(result.origin for result in results)
+    rows: list[dict[Column, Cell]] = [
+        {
+            **conditions.name_cells(result, names),
+            Column("Operation"): operation,
+            Column("Runs"): spread.runs,
+            Column("Mean", "cycles"): int(spread.mean),
+            Column("95% interval", "of the mean"): spread.interval and _range(*spread.interval),
+            Column("Median", "cycles"): round(spread.median),
+            Column("St. dev.", "cycles"): None if spread.deviation is None else round(spread.deviation),
+            Column("Least", "cycles"): spread.least,
+            Column("Most", "cycles"): spread.most,
+        }
+        for result, operation, spread in shown
+    ]
+    return [conditions.table("Spread over the runs", [result for result, _, _ in shown], rows)] if rows else []
+
+
+def _range(low: float, high: float) -> Number:
+    return Number(high - low, f"{low:,.0f}-{high:,.0f}")
