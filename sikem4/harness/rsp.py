@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from sikem4.catalog.primitives import KEM, PRIMITIVES, Primitive
+from sikem4.catalog.primitives import PRIMITIVES, Primitive
 from sikem4.errors import UserError
 from sikem4.files import read_text
 
@@ -44,11 +44,7 @@ class _Field:
     parts: list[str]  # more than one if an editor or a mailer has wrapped a long value
 
 
-def read(path: Path, primitive: Primitive = KEM) -> list[Vector]:
-    return read_file(path, primitive).vectors
-
-
-def read_file(path: Path, primitive: Primitive = KEM) -> VectorFile:
+def read_file(path: Path, primitive: Primitive) -> VectorFile:
     text = read_text(path, MAX_FILE_BYTES)
     try:
         return parse(text, primitive)
@@ -56,7 +52,7 @@ def read_file(path: Path, primitive: Primitive = KEM) -> VectorFile:
         raise UserError(f"{path}: {error}") from error
 
 
-def parse(text: str, primitive: Primitive = KEM) -> VectorFile:
+def parse(text: str, primitive: Primitive) -> VectorFile:
     """Line ends, letter case, spacing, blank lines, comments and further fields do not matter; the rest is refused."""
     known = ("count", "seed", *primitive.rsp_inputs, *primitive.rsp_results, *primitive.rsp_lengths)
     title, vectors = None, list[Vector]()

@@ -32,7 +32,7 @@ def lines_of(vector, equals=" = "):
 )
 def test_layout_does_not_matter(expected, line_end, equals, change_case):
     text = line_end.join(line for vector in expected for line in lines_of(vector, equals))
-    assert rsp.parse(change_case(text)).vectors == expected
+    assert rsp.parse(change_case(text), KEM).vectors == expected
 
 
 @pytest.mark.parametrize(("primitive", "sample"), [(KEM, SAMPLE * 2), (SIGNATURE, SIGNED * 2)], ids=["kem", "sign"])
@@ -56,8 +56,8 @@ def test_any_lines_give_vectors_or_a_message(lines):
 
 def test_further_fields_are_passed_over_and_named():
     traced = SAMPLE.replace("ct =", "rho = 0A\n 0B\nRho = 0C\nK bar' = [1, 2]\nct =")
-    file = rsp.parse(traced * 2)
-    assert file.vectors == rsp.parse(SAMPLE * 2).vectors
+    file = rsp.parse(traced * 2, KEM)
+    assert file.vectors == rsp.parse(SAMPLE * 2, KEM).vectors
     assert file.ignored == ("rho", "k bar'")
 
 
@@ -73,7 +73,7 @@ def test_signed_messages_are_held_to_their_stated_lengths():
 def test_files(tmp_path, encoding):
     (tmp_path / "toy.rsp").write_text(SAMPLE.replace("0203", "02\n  03"), encoding=encoding)
     vector = rsp.Vector(7, b"\xab" * 48, {"pk": b"\1", "sk": b"\2\3", "ct": b"\4", "ss": b"\5"})
-    assert rsp.read_file(tmp_path / "toy.rsp") == rsp.VectorFile("Toy", [vector])
+    assert rsp.read_file(tmp_path / "toy.rsp", KEM) == rsp.VectorFile("Toy", [vector])
 
 
 @pytest.mark.parametrize(
@@ -93,16 +93,16 @@ def test_files(tmp_path, encoding):
 )
 def test_refusals_name_the_line_and_the_cause(old, new, message):
     with pytest.raises(UserError, match=message):
-        rsp.parse(SAMPLE.replace(old, new))
+        rsp.parse(SAMPLE.replace(old, new), KEM)
 
 
 def test_missing_and_oversized_files(tmp_path):
     with pytest.raises(UserError, match="cannot read"):
-        rsp.read(tmp_path / "big.rsp")
+        rsp.read_file(tmp_path / "big.rsp", KEM)
     with (tmp_path / "big.rsp").open("wb") as file:
         file.truncate(rsp.MAX_FILE_BYTES + 1)
     with pytest.raises(UserError, match="larger than the limit of 512 MiB"):
-        rsp.read(tmp_path / "big.rsp")
+        rsp.read_file(tmp_path / "big.rsp", KEM)
 
 
 def test_the_generator_gives_the_seeds_that_open_every_nist_file():
@@ -113,6 +113,6 @@ def test_the_generator_gives_the_seeds_that_open_every_nist_file():
 
 
 def test_the_generator_gives_the_official_secret_keys(shared):
-    for vector in rsp.read(shared / "kat" / "sikep434.rsp"):
+    for vector in rsp.read_file(shared / "kat" / "sikep434.rsp", KEM).vectors:
         generator = Drbg(vector.seed)
         assert generator.random_bytes(16) + generator.random_bytes(28)[:27] == vector.sk[:43]

@@ -1,6 +1,6 @@
 """The generator behind NIST's post-quantum vector files: CTR_DRBG (SP 800-90A) on AES-256, no derivation function.
 
-It feeds operations that are called directly from Python, and is the oracle for the one in common/programs/rsp.c.
+It is the oracle for the one in common/programs/rsp.c.
 """
 
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
