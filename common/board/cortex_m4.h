@@ -34,6 +34,9 @@
 #define CPACR     REGISTER(0xE000ED88)
 #define CPACR_FPU (15U << 20)
 
+#define DEMCR                REGISTER(0xE000EDFC)
+#define DEMCR_VECTOR_CATCHES 0x7F1U
+
 #define MPU_CTRL            REGISTER(0xE000ED94)
 #define MPU_CTRL_ENABLE     (1U << 0)
 #define MPU_CTRL_PRIVDEFENA (1U << 2)

@@ -37,6 +37,7 @@ static uint32_t image_crc(void)
 
 static void start_board(enum clock_mode mode)
 {
+    DEMCR &= ~DEMCR_VECTOR_CATCHES; /* st-flash 1.8.0 can leave them armed, and a fault would then halt in silence */
     board_setup(mode == CLOCK_FAST ? FAST_CLOCK : BENCH_CLOCK);
     guard_stack(stack_floor);
     timer_start();

@@ -45,7 +45,6 @@ def run_image(
     max_silence: int | None = None,
     max_serial: int = MAX_SERIAL,
     timed: bool = True,
-    strict: bool = False,
     on_serial: Callable[[bytes], object] | None = None,
 ) -> Run:
     """Run `image` as a flasher would write it, for at most `timeout` seconds and `max_cycles` cycles.
@@ -53,7 +52,6 @@ def run_image(
     `max_silence` limits the cycles since the last serial byte, and `max_serial` the bytes in all.
     `elf` only gives names to addresses. `on_serial` gets each byte as it is sent, and ends the run by returning True.
     Without `timed`, wait states and slow banks cost nothing, and the run takes less time.
-    `strict` has no effect: what faults on the chip always faults here.
     """
     machine = Machine(board, read_program(elf) if elf else Program(), timed=timed)
     machine.max_serial, machine.on_serial = max_serial, on_serial

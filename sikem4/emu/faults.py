@@ -56,6 +56,13 @@ class Trap(Exception):
         self.address = address
 
 
+class StackOverflow(Trap):
+    """SP has passed the stack's guard. The firmware gets the fault that touching the guard would have raised."""
+
+    def __init__(self, sp: int) -> None:
+        super().__init__("stack overflow: a frame reaches past the stack's guard, and ends", Status.MSTKERR, sp)
+
+
 class Misuse(Exception):
     """Something after which the chip would misbehave or hang without a fault. It ends the run."""
 

@@ -27,6 +27,7 @@ enum {
     PROBE_BREAKPOINT = 1 << 12,
     PROBE_IN_IT_BLOCK = 1 << 13,
     PROBE_SIGNED = 1 << 14,
+    PROBE_STACK_LIMIT = 1 << 15,
 };
 
 struct function {
@@ -91,6 +92,7 @@ struct state {
     uint32_t fault, fault_pc, fault_address; /* `fault` is the flag of the probe that failed */
     uint32_t halting, free_steps;            /* the debugger lets `free_steps` instructions pass unseen */
     uint32_t follow_calls, depth, public_depth;
+    uint32_t stack_limit;
     uint64_t events, digest, window_start;
 
     struct edge *buckets[BUCKETS];
@@ -353,6 +355,10 @@ void on_instruction(void *cpu, uint64_t at, uint32_t length, struct state *s)
         const uint32_t sp = read_register(cpu, s, (int)s->sp_register) & -4U;
 
         s->write_register(cpu, (int)s->sp_register, &sp);
+    }
+    if ((flags & PROBE_STACK_LIMIT) && read_register(cpu, s, (int)s->sp_register) < s->stack_limit) {
+        fail(cpu, s, PROBE_STACK_LIMIT, pc, read_register(cpu, s, (int)s->sp_register));
+        return;
     }
     if (!flags || ((flags & PROBE_DEBUG) && halts(cpu, s, probe))) {
         return;

@@ -12,7 +12,7 @@ from unicorn.arm_const import UC_ARM_REG_SP
 from unicorn.unicorn_py3.unicorn import Uc, UcError, uclib
 
 from sikem4 import native
-from sikem4.timing import Cause
+from sikem4.cores.m4.rules import Cause
 
 WINDOW = 1 << 16
 """Trace events between two checkpoints, and the number that one run can record."""
@@ -49,7 +49,7 @@ class EdgeFlag(IntFlag):
 
 
 class ProbeFlag(IntEnum):
-    """What the instruction hook does at a probe, if the same flag is enabled. The last three only describe.
+    """What the instruction hook does at a probe, if the same flag is enabled. BREAKPOINT to SIGNED only describe.
 
     An IntFlag would make each `|` fifty times slower.
     """
@@ -69,6 +69,7 @@ class ProbeFlag(IntEnum):
     BREAKPOINT = 1 << 12
     IN_IT_BLOCK = 1 << 13
     SIGNED = 1 << 14
+    STACK_LIMIT = 1 << 15  # the instruction before may have lowered SP, and touched no memory there
 
 
 class Role(IntEnum):
@@ -130,6 +131,7 @@ class State(Structure):
         *_fields(c_uint64, "cycles instructions now deadline"),
         *_fields(c_uint32, "pipeline watched_flags stop stop_address stop_size probe_flags sp_register"),
         *_fields(c_uint32, "fault fault_pc fault_address halting free_steps follow_calls depth public_depth"),
+        ("stack_limit", c_uint32),
         *_fields(c_uint64, "events digest window_start"),
         ("buckets", c_void_p * (1 << 14)),
         ("frames", c_uint64 * 3 * (1 << 12)),

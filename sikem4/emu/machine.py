@@ -7,17 +7,17 @@ from typing import Literal
 from unicorn.arm_const import UC_ARM_REG_SP
 
 from sikem4.catalog.boards import Board
+from sikem4.cores.m4.rules import MODELS
 from sikem4.emu import exceptions, system
 from sikem4.emu.chip import Chip
 from sikem4.emu.cpu import Cpu, Pause
-from sikem4.emu.faults import Fault, Misuse, Trap
-from sikem4.emu.hook import EdgeFlag
+from sikem4.emu.faults import Fault, Misuse, StackOverflow, Trap
+from sikem4.emu.hook import EdgeFlag, ProbeFlag
 from sikem4.emu.memory import Memory, Region
 from sikem4.emu.program import Program
 from sikem4.emu.stm32f4 import Stm32F4
 from sikem4.emu.stm32l4 import Stm32L4
 from sikem4.errors import UserError
-from sikem4.timing import RULES
 
 End = Literal["idle", "timeout", "error", "stopped", "flood"]
 
@@ -33,11 +33,11 @@ class Machine:
     """`board` with `program`'s names, and with `extra` memory that no chip has."""
 
     def __init__(self, board: Board, program: Program, *extra: Region, timed: bool = True) -> None:
-        if board.chip not in _CHIPS or board.cycle_model is None:
+        if board.chip not in _CHIPS or board.name not in MODELS:
             raise UserError(f"sikem4's emulator has no twin of {board.title}")
         self.board = board
         self.memory = Memory(board, *extra)
-        self.cpu = cpu = Cpu(self.memory, program, RULES[board.cycle_model])
+        self.cpu = cpu = Cpu(self.memory, program, MODELS[board.name])
         self.system = system.SystemControl(cpu)
         self._cycle_counter = system.CycleCounter(cpu, self.system)
         self._exceptions = exceptions.Exceptions(cpu, self.system)
@@ -90,6 +90,8 @@ class Machine:
                         return
             if trap := self.pending_trap:
                 self.pending_trap = self.pause = None
+                if isinstance(trap, StackOverflow):  # so that the handler's frame meets the guard, and not the heap
+                    self.cpu[UC_ARM_REG_SP] = self.cpu.state.stack_limit
                 self._exceptions.enter_fault(trap)
         except (Trap, Misuse) as failure:
             self._give_up(failure)
@@ -117,6 +119,7 @@ class Machine:
     def _run(self, deadline: int) -> None:
         cpu, systick = self.cpu, self.system.systick
         self._deliver_systick()
+        self._limit_stack()
         # While an interrupt waits, look again wherever it may have been unmasked, but get past this place first.
         just_looked = self.pause is Pause.MAY_UNMASK
         cpu.watch(EdgeFlag.MAY_UNMASK, systick.pending and not just_looked)
@@ -130,6 +133,16 @@ class Machine:
             self._enter(exceptions.SUPERVISOR_CALL)
         elif pause is Pause.IDLE or (pause is Pause.SLEEP and not self._sleep()):
             self.end = self.end or "idle"
+
+    def _limit_stack(self) -> None:
+        """A large frame can step over a small guard below the stack. No chip would notice, but we know SP.
+
+        The guard does not hold in the HardFault handler, which may have a stack of its own.
+        """
+        cpu = self.cpu
+        cpu.state.stack_limit = cpu.bus.mpu.guard_end(range(self.memory.ram.start, cpu.stack_top))
+        if cpu.state.stack_limit:
+            cpu.hook.enable_probes(ProbeFlag.STACK_LIMIT)
 
     def _deliver_systick(self) -> None:
         systick = self.system.systick

@@ -60,11 +60,21 @@ class Mpu:
         step = GRANULE if self._control & _ENABLE else size
         return {self.rights(address) for address in range(start, start + size, step)}
 
-    def _matches(self, address: int) -> Iterator[int]:
-        """Yield the attributes of the regions that cover `address`, the one that decides first."""
+    def guard_end(self, memory: range) -> int:
+        """Return the end of the highest region within `memory` that forbids every access, or 0."""
+        ends = (base + size for base, size, _ in self._regions() if base in memory and not self.rights(base + size - 1))
+        return max((end for end in ends if end in memory), default=0)
+
+    def _regions(self) -> Iterator[tuple[int, int, int]]:
+        """Yield the start, size and attributes of each enabled region, the one that decides first."""
         for base, attributes in zip(reversed(self._bases), reversed(self._attributes), strict=True):
             if attributes & _ENABLE:
                 size = 2 << (attributes >> 1 & 31)
-                offset = address - (base & -size)
-                if 0 <= offset < size and not (size >= 256 and attributes >> (8 + 8 * offset // size) & 1):
-                    yield attributes
+                yield base & -size, size, attributes
+
+    def _matches(self, address: int) -> Iterator[int]:
+        """Yield the attributes of the regions that cover `address`."""
+        for base, size, attributes in self._regions():
+            offset = address - base
+            if 0 <= offset < size and not (size >= 256 and attributes >> (8 + 8 * offset // size) & 1):
+                yield attributes

@@ -109,7 +109,7 @@ def test_every_plan_is_correct(tmp_path_factory, plan, name, middle, top, zero_w
         reject()  # Hypothesis counts these, and fails the test if too few examples are left
     source = tmp_path_factory.mktemp("plan") / "kernel.S"
     source.write_text(source_file("a test", [routine], fpu=True))
-    routines = Routines(link([source], source.with_suffix(".elf")), strict=True)
+    routines = Routines(link([source], source.with_suffix(".elf")))
     assert check_kernel(routines, kernel.contract, samples=5).cycles == routine.cycles
 
 

@@ -7,7 +7,9 @@ import pytest
 
 from sikem4.catalog.boards import BOARDS
 from sikem4.emu import run_image
+from sikem4.emu.machine import Machine
 from sikem4.emu.program import read_program
+from sikem4.emu.system import DEMCR
 from sikem4.harness import BuildOptions, build
 
 NUCLEO = "nucleo-l4r5zi"
@@ -99,6 +101,16 @@ def test_on_the_nucleo_heap_and_stack_share_what_is_left_and_never_meet(planted,
     code = "char *volatile block = malloc(600 << 10); assert(block); assert(!malloc(50 << 10));"
     code += 'sink("", 100); extern void hal_send_str(const char *); hal_send_str("fits"); sink("", 1000);'
     assert re.search("fits\nERROR fault: stack overflow", payload(planted(code), "stack", platform=NUCLEO))
+
+
+def test_a_debuggers_vector_catches_are_disarmed(toy):
+    built = build(toy, BuildOptions(), ["stack"])
+    machine = Machine(BOARDS["stm32f4discovery"], read_program(built.elf("stack")))
+    machine.power_up({machine.board.flash.start: built.bin("stack").read_bytes()})
+    machine.system.registers[DEMCR] = 1 << 24 | 0x7F1
+    while not machine.end:
+        machine.advance(machine.cpu.state.cycles + (1 << 24))
+    assert machine.system.registers[DEMCR] == 1 << 24
 
 
 SECTIONS = r"""
