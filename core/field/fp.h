@@ -25,6 +25,9 @@ void fp_sub(fp *r, const fp *a, const fp *b);
 void fp_add_lazy(fp *r, const fp *a, const fp *b);
 void fp_sub_lazy(fp *r, const fp *a, const fp *b, uint32_t k);
 
+/* Brings a from below 4p to a modular result. Only the layouts with two digits have it, for their modular sums. */
+void fp_settle(fp *a);
+
 /* r = a/2, which is at most (a + p)/2. */
 void fp_half(fp *r, const fp *a);
 

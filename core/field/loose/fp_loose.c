@@ -34,8 +34,8 @@ static void add_zero(fp *a, size_t digit, limb times)
     a->word[1 - digit] -= times;
 }
 
-/* From below 4p to a little over p. The last two limbs give a digit to within one unit of the last. */
-static void shrink(fp *a)
+/* Leaves a little over p. The last two limbs give a digit to within one unit of the last. */
+void fp_settle(fp *a)
 {
     for (size_t digit = 0; digit < 2; digit++) {
         const limb estimate = a->word[TOP + digit] + excess(a->word[TOP - 2 + digit]);
@@ -49,21 +49,22 @@ static void shrink(fp *a)
         add_zero(a, digit, times);
     }
     carry(a);
+    FP_BOUND(a, 2);
 }
 
-void fp_add(fp *r, const fp *a, const fp *b)
+__attribute__((weak)) void fp_add(fp *r, const fp *a, const fp *b)
 {
     FP_NEEDS(fp_add);
     fp_add_lazy(r, a, b);
-    shrink(r);
+    fp_settle(r);
     FP_GIVES(fp_add);
 }
 
-void fp_sub(fp *r, const fp *a, const fp *b)
+__attribute__((weak)) void fp_sub(fp *r, const fp *a, const fp *b)
 {
     FP_NEEDS(fp_sub);
     fp_sub_lazy(r, a, b, 2);
-    shrink(r);
+    fp_settle(r);
     FP_GIVES(fp_sub);
 }
 
