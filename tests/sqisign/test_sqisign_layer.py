@@ -9,7 +9,6 @@ import pytest
 from sikem4.catalog.sqisign import SETS
 from sikem4.catalog.targets import TARGETS
 from sikem4.errors import UserError
-from sikem4.gen.field.sources import core_file
 from sikem4.gen.isa.armv7m.plans import Plan
 from sikem4.gen.outputs import any_prime
 from sikem4.gen.outputs.native_folders import PORTS
@@ -83,7 +82,7 @@ def test_every_pair_of_edges_under_the_sanitizers(name):
 
 @pytest.mark.parametrize("nist_round", [2, 3])
 def test_no_function_of_the_headers_is_left_out(nist_round):
-    headers = core_file("sqisign_fp.h").read_text() + core_file("sqisign_fp2.h").read_text()
+    headers = layer.source("fp.h") + layer.source("fp2.h")
     headers = headers if nist_round == 3 else headers.partition("#if SIKEM4_ROUND == 3")[0]
     declared = set(re.findall(r"^\w+ (fp2?_\w+)\(", headers, re.MULTILINE))
     tested = {function.name for function in functions(on_m4("lvl1")[0].backend.layout, nist_round)}

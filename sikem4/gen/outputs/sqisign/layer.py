@@ -7,7 +7,6 @@ from sikem4.catalog.sqisign import WORD_SIZES, SqisignSet
 from sikem4.gen import c_text
 from sikem4.gen.field.backend import Backend
 from sikem4.gen.field.layout import Layout
-from sikem4.gen.field.sources import core_file
 from sikem4.gen.isa.armv7m import top_word, top_word_kernels
 from sikem4.gen.isa.armv7m.kernel import Kernel
 from sikem4.gen.isa.armv7m.kernels import assembly_file
@@ -16,6 +15,7 @@ from sikem4.gen.outputs import any_prime, field_folders
 from sikem4.gen.outputs.sqisign.one_file import one_file
 from sikem4.model.field import Field, word_count
 from sikem4.model.prime import describe
+from sikem4.workspace import sources
 
 GENERATOR = "gen/outputs/sqisign/layer.py"
 SHARED_FILES = ("fp.h", "fp2.h", "fp.c", "fp2.c")
@@ -57,12 +57,17 @@ def on_m4(chosen: SqisignSet, plans: Mapping[str, Plan], fpu: bool) -> Arithmeti
     return Arithmetic(chosen, backend, frozenset(name for it in compiled.values() if it.use for name in it.use.changed))
 
 
+def source(name: str) -> str:
+    """The hand-written text of a shared file."""
+    return (sources() / "sqisign" / name).read_text()
+
+
 def shared_files(served: Sequence[Arithmetic]) -> dict[str, str]:
     settings: dict[str, int | str] = {"SIKEM4_ROUND": served[0].set.round}
     if changed := {name for arithmetic in served for name in arithmetic.changed}:
         registers = [f'"{name}"' for name in sorted(changed, key=lambda name: (name[0], int(name[1:])))]
         settings["SIKEM4_CHANGED_REGISTERS"] = "\\\n" + c_text.rows(registers).replace("\n", " \\\n")
-    texts = {name: [core_file(f"sqisign_{name}").read_text().rstrip()] for name in SHARED_FILES}
+    texts = {name: [source(name).rstrip()] for name in SHARED_FILES}
     texts["fp.h"].insert(0, c_text.defines(settings))
     return {name: c_text.c_file(GENERATOR, "A part of SQIsign's field layer.", *parts) for name, parts in texts.items()}
 
