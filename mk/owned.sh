@@ -12,6 +12,7 @@ SHA256=sha256sum
 command -v sha256sum >/dev/null || SHA256='shasum -a 256'
 
 # Prints a line of a list for each name on its input. The digest of a link is not that of its target.
+# shellcheck disable=SC2086 # a command and its options
 digests() {
     while IFS= read -r name; do
         if [ -L "$name" ]; then
@@ -75,19 +76,24 @@ install() {
     find "$draft" ! -type d | digests | sed "s|  $draft|  ${target##*/}|" >"$(list_of "$target")"
     # Each folder comes before its contents.
     find "$draft" | while IFS= read -r new; do
-        old=$target${new#"$draft"}
-        if [ -d "$new" ] && [ ! -L "$new" ]; then
-            [ -d "$old" ] && [ ! -L "$old" ] || { make_room && mkdir "$old"; }
-        else
-            cmp -s "$new" "$old" && [ ! -L "$old" ] || make_room
-            cp -fP "$new" "$old"
-        fi
+        place "$new" "$target${new#"$draft"}"
     done
     rm -r "$draft"
 }
 
-make_room() {
-    [ ! -e "$old" ] && [ ! -L "$old" ] || set_aside "$old" "$parent"
+# place <new file or folder> <where it goes>
+place() {
+    if is_folder "$1" && is_folder "$2"; then
+        return
+    fi
+    if [ -L "$2" ] || { [ -e "$2" ] && ! cmp -s "$1" "$2" 2>/dev/null; }; then
+        set_aside "$2" "$parent"
+    fi
+    if is_folder "$1"; then mkdir "$2"; else cp -fP "$1" "$2"; fi
+}
+
+is_folder() {
+    [ -d "$1" ] && [ ! -L "$1" ]
 }
 
 "$@"

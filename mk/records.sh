@@ -87,7 +87,8 @@ listing() {
     rm -f "$object.as.d"
     "$@" -MD -MF "$object.d" -c "$source" -o "$object" || return
     { echo "$source" && prerequisites "$object.d"; } | xargs grep -lisE '[."]include|incbin' | grep -q . || return 0
-    with_gnu_as "$@" -fno-lto 2>/dev/null && [ -s "$object.as.d" ] || : >"$object.unlisted"
+    with_gnu_as "$@" -fno-lto 2>/dev/null
+    [ -s "$object.as.d" ] || : >"$object.unlisted"
 }
 
 with_gnu_as() {
