@@ -23,7 +23,7 @@ from sikem4.errors import INTERRUPTED, UserError
 from sikem4.report import formats
 
 if TYPE_CHECKING:
-    from sikem4.primes.state import State
+    from sikem4.primes.state import Checkpoint, State
 
 SAVE_SECONDS = 10
 PROGRESS_SECONDS = {True: 0.5, False: 30}  # on a terminal, and in a log
@@ -71,9 +71,9 @@ def _primes(args: argparse.Namespace) -> int:
     path = args.checkpoint or Path(f"primes-{_digest(astuple(query))}.json")
     jobs = min(args.jobs or _cores(), 4 * _cores())
     with _alone_with(path), _stop_requests() as stop:
-        current = state.load(path, query) if path.exists() else state.State.start(query)
-        state.save(current, path)
-        monitor = _Monitor(current, path, args.time_limit, stop)
+        checkpoint = state.Checkpoint(path)
+        checkpoint.save(current := checkpoint.load(query))
+        monitor = _Monitor(current, checkpoint, args.time_limit, stop)
         try:
             search.run(current, jobs, monitor.go_on)
         finally:
@@ -81,7 +81,7 @@ def _primes(args: argparse.Namespace) -> int:
     best = current.best()[: args.show]
     if not all(isprime(prime.value) for prime in best):
         raise UserError(f"{path} is not a usable checkpoint: it lists a composite. Move it away, or name another.")
-    notes = _notes(current, path, len(best))
+    notes = _notes(current, checkpoint.path, len(best))
     prices = {}
     if best and args.cycles and not stop.is_set():
         print(f"Generating kernels for {len(best)} of the primes; --no-cycles skips this.", file=sys.stderr)
@@ -131,8 +131,8 @@ def _stop_requests() -> Iterator[threading.Event]:
 class _Monitor:
     """Shows progress, saves checkpoints and keeps the time limit."""
 
-    def __init__(self, current: "State", path: Path, time_limit: float, stop: threading.Event) -> None:
-        self._current, self._path, self._stop = current, path, stop
+    def __init__(self, current: "State", checkpoint: "Checkpoint", time_limit: float, stop: threading.Event) -> None:
+        self._current, self._checkpoint, self._stop = current, checkpoint, stop
         self._total = current.query.estimate() if current.pending else 0
         self._terminal = sys.stderr.isatty()
         self._start = self._saved = time.monotonic()
@@ -155,9 +155,7 @@ class _Monitor:
             print(end="\r\033[K", file=sys.stderr, flush=True)
 
     def _save(self) -> None:
-        from sikem4.primes import state
-
-        state.save(self._current, self._path)
+        self._checkpoint.save(self._current)
         self._saved = time.monotonic()
 
     def _show(self, now: float) -> None:

@@ -137,10 +137,11 @@ ATOMS = st.integers(-1, 70) | st.integers(0, 2**1030).map(hex) | st.none() | st.
 @settings(max_examples=200, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 def test_any_checkpoint_is_refused_or_gives_true_primes(tmp_path, query, name, value):
     path = tmp_path / "state.json"
-    state.save(state.State.start(query), path)
+    path.unlink(missing_ok=True)
+    state.Checkpoint(path).save(state.State.start(query))
     path.write_text(json.dumps(json.loads(path.read_text()) | {name: value}))
     with suppress(UserError):
-        loaded = state.load(path, query)
+        loaded = state.Checkpoint(path).load(query)
         for node in loaded.pending[-2:]:
             loaded.advance(node, Walker(query, loaded.basis).step(node, 100))
         assert all(map(query.admits, loaded.primes))
@@ -161,6 +162,7 @@ def test_a_checkpoint_of_format_1_resumes(primes, tmp_path):
         (lambda document: "{", "not a usable checkpoint"),
         (lambda document: "[]", "not a usable checkpoint"),
         (lambda document: json.dumps(document | {"format": 2}), "newer sikem4"),
+        (lambda document: json.dumps(document | {"my notes": "a save would drop them"}), "my notes"),
         (lambda document: json.dumps(document | {"pending": [[0, "0x0", 0]]}), "out of range"),
         (lambda document: json.dumps(document | {"pending": [[999, "0x1", 0]]}), "out of range"),
         (lambda document: json.dumps(document | {"cpu_seconds": float("nan")}), "not a usable checkpoint"),
@@ -200,3 +202,15 @@ def test_an_unusable_checkpoint_is_refused_and_kept(primes, tmp_path, damage, me
 def test_refusals_say_why(primes, tmp_path, arguments, message):
     status, errors = primes(*arguments.split())
     assert (status, message in errors, list(tmp_path.iterdir())) == (1, True, [])
+
+
+def test_a_checkpoint_that_changes_during_the_search_is_left_alone(tmp_path, capsys):
+    query, path = Query(251, 251, 96, 1024, 5, 1, True), tmp_path / "state.json"
+    checkpoint = state.Checkpoint(path)
+    checkpoint.save(current := checkpoint.load(query))
+    path.write_text("mine")
+    current.candidates = 7
+    checkpoint.save(current)
+    assert path.read_text() == "mine"
+    assert "state-2.json" in capsys.readouterr().err
+    assert state.Checkpoint(tmp_path / "state-2.json").load(query).candidates == 7
