@@ -83,6 +83,8 @@ CHECKOUT := $(call path,PQM4_COMMON)
 RAM_CODE_SCRIPT :=
 RAM_CODE_DEFAULT :=
 
+include mk/boards.mk
+$(foreach name,CLOCKS FLASHER CHIP CHIP_ID OPENOCD_SETUP,$(eval $(name) := $($(name).$(PLATFORM))))
 include mk/boards/$(PLATFORM).mk
 
 override BENCH_CLOCK := $(or $(BENCH_CLOCK),$(firstword $(CLOCKS)))

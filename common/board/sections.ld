@@ -3,7 +3,8 @@
  * Where the heap has a memory of its own, RAM holds the stack first and the statics above it. An overflowing
  * stack then leaves RAM and faults, and its guard costs nothing and is larger than any frame.
  *
- * Where that memory is empty, the order is pqm4's: statics, the heap growing up, a small guard, the stack. */
+ * Where that memory is empty, the order is pqm4's: statics, the heap growing up, a small guard, the stack.
+ * On the Nucleo, whose banks differ in speed, that order shapes the figures. */
 ENTRY(reset_handler)
 EXTERN(vector_table)
 

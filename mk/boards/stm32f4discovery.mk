@@ -1,16 +1,10 @@
 # The STM32F4 Discovery, real or emulated.
 
-# In MHz: the default for benchmarks first, the fastest last.
-CLOCKS := 24 168
 RANDOM_SOURCE := common/random/hardware.c
 
 # The layout for RAM_CODE=1, and the folders that get it unasked at the clock with wait states.
 RAM_CODE_SCRIPT := common/board/stm32f4discovery-ram-code.ld
 RAM_CODE_DEFAULT = $(if $(filter 168,$(BENCH_CLOCK)),$(filter crypto_kem_sikep%_m4fspeed,$(N)))
-
-FLASHER := stlink
-CHIP := STM32F407
-CHIP_ID := 0x413
 
 ifeq ($(OPENCM3),)
 BOARD_LAYER := built-in

@@ -10,7 +10,7 @@ from pathlib import Path, PurePath
 from sikem4.catalog import IMPLEMENTATIONS, SET_NAMES
 from sikem4.gen.field.sources import Link
 from sikem4.gen.isa.armv7m.plans import Plan
-from sikem4.gen.outputs import implementations, native_folders
+from sikem4.gen.outputs import boards, implementations, native_folders
 from sikem4.gen.symmetric import common_library
 from sikem4.model.parameters import SETS
 from sikem4.owned import Content, OwnedFolder, is_marked, say_where
@@ -22,7 +22,7 @@ _FOLDERS = [(set_name, name) for set_name in reversed(SET_NAMES) for name in IMP
 
 def generate() -> Files:
     """Return every generated file and link, by its path in the checkout."""
-    files: dict[str, str | Link] = {**common_library.files(), **native_folders.shared_files()}
+    files: dict[str, str | Link] = {**boards.files(), **common_library.files(), **native_folders.shared_files()}
     with ProcessPoolExecutor() as pool:
         of_each_set = pool.map(native_folders.files, reversed(SET_NAMES))
         contents = pool.map(implementations.committed_folder, *zip(*_FOLDERS, strict=True))
