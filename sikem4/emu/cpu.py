@@ -14,7 +14,7 @@ from sikem4.cores.m4.rules import Model
 from sikem4.emu.blocks import Blocks
 from sikem4.emu.bus import Bus
 from sikem4.emu.decode import decode
-from sikem4.emu.faults import Fault, Misuse, Status, Trap
+from sikem4.emu.faults import Fault, Misuse, StackOverflow, Status, Trap
 from sikem4.emu.hook import EdgeFlag, Hook, ProbeFlag, Stop
 from sikem4.emu.memory import Memory
 from sikem4.emu.program import Program
@@ -157,6 +157,8 @@ class Cpu:
         flag, self.pc, state.fault = state.fault, state.fault_pc, 0
         if flag == ProbeFlag.UNDEFINED:
             return Trap("undefined instruction", Status.UNDEFINSTR)
+        if flag == ProbeFlag.STACK_LIMIT:
+            return StackOverflow(state.fault_address)
         instruction = decode(self.memory.read(self.pc, 4), self.pc)[0]
         if flag == ProbeFlag.UNPREDICTABLE:
             return Misuse(f"`{instruction}` is unpredictable on a Cortex-M4")

@@ -23,7 +23,7 @@ class _Facts(NamedTuple):
     flags: int
     probe: Probe | None
     aligned_move: tuple[str, str] | None  # the first register is a multiple of 4 afterwards if the second was before
-    may_misalign_sp: bool
+    sp_checks: int  # the flags that the next instruction needs, because of what this one does to SP
 
 
 def place_probes(hook: Hook, code: list[Decoded], block: range) -> bool:
@@ -31,12 +31,11 @@ def place_probes(hook: Hook, code: list[Decoded], block: range) -> bool:
     added = 0
     aligned = {"sp"}  # registers known to hold a multiple of 4, which need no check
     conditional = 0  # instructions left in an IT block
-    sp_is_suspect = False
+    sp_checks = 0
     previous = None
     for address, mnemonic, operands, record in code:
-        flags, template, move, may_misalign_sp = _facts(mnemonic, operands, record.size)
-        if sp_is_suspect:
-            flags |= ProbeFlag.ALIGN_SP
+        flags, template, move, new_sp_checks = _facts(mnemonic, operands, record.size)
+        flags |= sp_checks
         if conditional:
             flags |= ProbeFlag.IN_IT_BLOCK
             if record.kind is Kind.IT or (record.branch and conditional > 1):
@@ -61,10 +60,10 @@ def place_probes(hook: Hook, code: list[Decoded], block: range) -> bool:
         aligned -= record.writes
         aligned.update(("sp", move[0]) if move and stays_aligned else ("sp",))
         # Unicorn calls no hook for an instruction that an IT block skips.
-        sp_is_suspect = may_misalign_sp or (sp_is_suspect and conditional > 0)
+        sp_checks = new_sp_checks | (sp_checks if conditional else 0)
         conditional = len(mnemonic) - 1 if record.kind is Kind.IT else conditional and conditional - 1
-    if sp_is_suspect and not code[-1].record.branch:
-        added |= _add_flags(hook, code[-1].end, ProbeFlag.ALIGN_SP)
+    if sp_checks and not code[-1].record.branch:
+        added |= _add_flags(hook, code[-1].end, sp_checks)
     if (decoded := code[-1].end if code else block.start) < block.stop:
         added |= _add_flags(hook, decoded, ProbeFlag.UNDEFINED)
     return bool(added & hook.state.probe_flags)
@@ -107,7 +106,9 @@ def _facts(mnemonic: str, operands: str, size: int) -> _Facts:
         flags |= ProbeFlag.UNPREDICTABLE
     move = _aligned_move(mnemonic, operands, record)
     writes_sp = not record.writes.isdisjoint(("sp", "msp", "psp"))
-    return _Facts(flags, probe, move, writes_sp and move != ("sp", "sp"))
+    is_arbitrary = writes_sp and move != ("sp", "sp")
+    may_lower = is_arbitrary or (writes_sp and mnemonic.startswith("sub"))
+    return _Facts(flags, probe, move, ProbeFlag.ALIGN_SP * is_arbitrary | ProbeFlag.STACK_LIMIT * may_lower)
 
 
 def _access_flags(mnemonic: str, record: Instruction) -> int:
