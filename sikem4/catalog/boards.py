@@ -65,7 +65,6 @@ class Board:
     flasher: Flasher | None  # None where the board exists in QEMU only
     serial: SerialPort
     emulator: str | None  # the platform name of its twin in sikem4.emu
-    cycle_model: int | None  # the version of the rules by which that twin counts
 
     @property
     def make_fragment(self) -> str:
@@ -96,7 +95,6 @@ DISCOVERY = Board(
     flasher=Flasher("st-flash", "stlink-tools", ".bin"),
     serial=SerialPort("USART2", "PA2", "/dev/ttyUSB0"),
     emulator="emulator",
-    cycle_model=2,
 )
 
 NUCLEO = Board(
@@ -115,7 +113,6 @@ NUCLEO = Board(
     flasher=Flasher("openocd", "openocd", ".hex", ("interface/stlink-dap.cfg", "target/stm32l4x.cfg")),
     serial=SerialPort("LPUART1", "PG7", "/dev/ttyACM0"),
     emulator="emulator-nucleo",
-    cycle_model=3,
 )
 
 MPS2 = Board(
@@ -130,7 +127,6 @@ MPS2 = Board(
     flasher=None,
     serial=SerialPort("UART0", None, None),
     emulator=None,
-    cycle_model=None,
 )
 
 BOARDS = {board.name: board for board in (DISCOVERY, NUCLEO, MPS2)}
