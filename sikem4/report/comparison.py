@@ -10,7 +10,7 @@ from sikem4.report.columns import NAMES, USUAL_FIGURES, Entry
 from sikem4.report.formats import Document, Fact
 from sikem4.report.results import RAM_FIGURES, Origin, Result, by_primitive, group_by
 from sikem4.report.rivals import Rivals, SpeedUp
-from sikem4.report.table import UNKNOWN, Cell, Table
+from sikem4.report.table import Cell, Table
 
 BROKEN = "SIKE was broken in 2022 and protects nothing; its levels are those that it once claimed."
 
@@ -103,7 +103,7 @@ class Comparison:
                 yield title, sorted(results, key=order)
                 continue
             for level, alike in group_by(sorted(results, key=order), lambda result: self.scheme(result).level).items():
-                yield f"{title} of claimed security level {level or UNKNOWN}", alike
+                yield f"{title} of {f'claimed security level {level}' if level else 'unknown security level'}", alike
 
     def table(
         self, title: str, results: Sequence[Result], names: Sequence[str], sources: Mapping[Origin, str], telling: str

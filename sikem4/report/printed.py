@@ -21,7 +21,7 @@ def _figures(comparison: Comparison, chosen: Sequence[str]) -> Iterator[Table]:
     """A key stands for a row's source and set-up."""
     keys = {origin: f"({number}{'*' * origin.modelled})" for number, origin in enumerate(comparison.sources, 1)}
     for title, results in comparison.sections(by_level="level" not in chosen):
-        names = chosen or columns.worth_showing((*NAMES, *USUAL_FIGURES, "source"), results)
+        names = chosen or _usual_columns(comparison, results)
         for number, page in enumerate(_pages(results)):
             table = comparison.table(title + ", continued" * (number > 0), page, names, keys, "source")
             origins, stored = {result.origin for result in page}, [result for result in page if result.origin.stored]
@@ -36,6 +36,13 @@ def _figures(comparison: Comparison, chosen: Sequence[str]) -> Iterator[Table]:
             if "speed-up" in names:
                 notes += [*speed_ups.notes(stored, comparison.rivals), *speed_ups.obstacles(stored, comparison.rivals)]
             yield table.noted([*notes, *warnings(page)])
+
+
+def _usual_columns(comparison: Comparison, results: Sequence[Result]) -> list[str]:
+    """Times follow from the cycles, and would shrink the type."""
+    has_sizes = any(comparison.scheme(result).wire_bytes for result in results)
+    figures = (name for name in USUAL_FIGURES if name != "ms" and (has_sizes or name != "wire"))
+    return columns.worth_showing((*NAMES, *figures, "source"), results)
 
 
 def _speed_ups(comparison: Comparison) -> Iterator[Table]:

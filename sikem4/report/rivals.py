@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cache
 
 from sikem4.catalog.boards import BOARDS, DISCOVERY, NUCLEO
 from sikem4.report import cited, conditions, ratios
@@ -37,6 +38,7 @@ class Rivals:
         # pqm4's portable SIKE is thirteen times slower than its assembly, and nobody's yardstick.
         worthy = (r for r in published if not r.origin.modelled and not (r.is_sike and r.implementation == "opt"))
         self._groups = group_by(worthy, lambda rival: (rival.primitive, rival.scheme.lower()))
+        self.speed_up = cache(self._speed_up)  # tables, notes and plots all ask, and a result may have many runs
 
     def of(self, result: Result) -> list[Result]:
         """Those on the same board at the same clock. Stack and flash alone compare on any."""
@@ -44,7 +46,7 @@ class Rivals:
         place = _place(result.origin if has_place else cited.PQM4_2022)
         return [rival for rival in self._namesakes(result) if place and _place(rival.origin) == place]
 
-    def speed_up(self, result: Result) -> SpeedUp | None:
+    def _speed_up(self, result: Result) -> SpeedUp | None:
         """Over the rival that is fastest in total, among those whose hashes agree or cannot matter."""
         alike = [rival for rival in self.of(result) if rival.total_cycles and _hash_alike(result, rival)]
         if not (alike and result.samples and (model_error(result.origin) or not result.origin.modelled)):

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
+from sikem4.catalog.primitives import Primitive
 from sikem4.report import cited, conditions
 from sikem4.report.ratios import Ratio
 from sikem4.report.results import Origin, Result, by_primitive, group_by
@@ -60,14 +61,17 @@ def tables(results: Sequence[Result], rivals: Rivals) -> list[Table]:
     names = conditions.differences(result.origin for result in results)
     found = {result: speed_up for result in results if (speed_up := rivals.speed_up(result))}
 
-    def row(result: Result) -> dict[Column, Cell]:
-        over = {Column("Over"): _rival_name(found[result])}
-        return {**conditions.name_cells(result, names), **over, **cells(result, found[result])}
+    def table(primitive: Primitive, alike: Sequence[Result]) -> Table:
+        sources = dict.fromkeys(found[result].rival.origin.source for result in alike)
 
-    return [
-        conditions.table(f"Speed-up over published {primitive.noun}s", alike, list(map(row, alike)))
-        for primitive, alike in by_primitive(found).items()
-    ]
+        def row(result: Result) -> dict[Column, Cell]:
+            over = _rival_name(found[result]) if len(sources) > 1 else found[result].rival.implementation_label
+            return {**conditions.name_cells(result, names), Column("Over"): over, **cells(result, found[result])}
+
+        title = f"Speed-up of {primitive.noun}s over {' and '.join(sources)}"
+        return conditions.table(title, alike, list(map(row, alike)))
+
+    return [table(primitive, alike) for primitive, alike in by_primitive(found).items()]
 
 
 def notes(results: Iterable[Result], rivals: Rivals, *, defined: bool = True) -> list[str]:

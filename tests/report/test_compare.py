@@ -72,7 +72,7 @@ def test_what_a_table_does_not_say_stays_unknown(rows, run):
     facts = ("level", "wire_bytes", "board", "clock_mhz", "keygen_seconds")
     assert pick(found["kyber512/m4", "theirs.csv"], *facts) == [None] * 5
     assert pick(found["ml-kem-768/mine", "theirs.csv"], *facts) == [3, 2272, None, None, None]
-    unknown = run("compare", "--with", "theirs.csv").partition("level unknown\n")[2].splitlines()
+    unknown = run("compare", "--with", "theirs.csv").partition("unknown security level\n")[2].splitlines()
     assert "ms" not in unknown[1].split()
     assert unknown[3].split()[-5:] == ["unknown", "reported", "unknown", "unknown", "theirs.csv"]
 

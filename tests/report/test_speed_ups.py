@@ -54,7 +54,7 @@ def test_unlike_conditions_give_no_ratio_but_a_reason(store, run, ours, change, 
     assert verdicts(ours()) == [None] * 3
     output = " ".join(run("compare").split())
     assert reason in output.partition("No speed-up for ml-kem-512/mine: ")[2]
-    assert "Speed-up over" not in output
+    assert "Speed-up of" not in output
 
 
 def test_a_table_that_names_no_hashes_gives_a_ratio_only_for_sike(store, ours, tmp_path):

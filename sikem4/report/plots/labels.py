@@ -42,23 +42,28 @@ def around(centre: Point, radius: float = MARKER_RADIUS) -> Bbox:
 
 
 class Sheet:
-    """The room within `frame` that markers, error bars and earlier labels leave."""
+    """The room within `frame` that markers, error bars and earlier labels leave. Labels shun `lines` if they can."""
 
-    def __init__(self, frame: Bbox, obstacles: Sequence[Bbox]) -> None:
-        self._frame, self._taken = frame, list(obstacles)
+    def __init__(self, frame: Bbox, obstacles: Sequence[Bbox], lines: Sequence[Path]) -> None:
+        self._frame, self._taken, self._lines = frame, list(obstacles), lines
 
     def place(self, text: str, marker: Point, *, with_line: bool) -> Placed | None:
         """The nearest free place: beside the marker, or `with_line` also farther off, if the line crosses nothing."""
         reach = around(marker, _GAPS[-1] + len(text) * FONT_SIZE)
         near = [box for box in self._taken if box.overlaps(reach)]
         others = [box for box in near if not box.contains(*marker)]
-        for label in _candidates(text, marker):
+
+        def is_free(label: Placed) -> bool:
             if label.line and (not with_line or any(map(Path(label.line).intersects_bbox, others))):
-                continue
-            if self._frame.count_contains(label.box.corners()) == 4 and not label.box.count_overlaps(near):
-                self._taken += [label.box.padded(0.5), *([Bbox(label.line)] if label.line else [])]
-                return label
-        return None
+                return False
+            return self._frame.count_contains(label.box.corners()) == 4 and not label.box.count_overlaps(near)
+
+        def is_struck(label: Placed) -> bool:
+            return any(line.intersects_bbox(label.box, filled=False) for line in self._lines)
+
+        if label := min(filter(is_free, _candidates(text, marker)), key=is_struck, default=None):
+            self._taken += [label.box.padded(0.5), *([Bbox(label.line)] if label.line else [])]
+        return label
 
 
 def _candidates(text: str, marker: Point) -> Iterator[Placed]:

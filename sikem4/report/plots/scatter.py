@@ -28,7 +28,7 @@ _LEAST_LOG_SPAN = 8
 _LEAST_MARGIN = 0.05  # so that an axis does not blow up a difference that is within the cycle model's error
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Marker:
     series: Series
     result: Result
@@ -61,7 +61,8 @@ def draw(
         look = marker.series.look
         if marker.interval:
             (x, y), (low, high) = marker.point, marker.interval
-            axes.errorbar(x, y, [[y - low], [high - y]], fmt="none", ecolor=look.colour, elinewidth=0.8, capsize=2)
+            reach = [[max(0, y - low)], [high - y]]  # the marker's means are rounded down
+            axes.errorbar(x, y, reach, fmt="none", ecolor=look.colour, elinewidth=0.8, capsize=2)
         axes.plot(*marker.point, **_style(marker.series), zorder=3 + marker.series.modelled, clip_on=False)
     left_out = sum(len(each.results) for each in series) - len(markers)
     footnote.add(figure, _hints(markers, left_out), (marker.result for marker in markers))
@@ -186,11 +187,16 @@ def _label(axes: Axes, markers: Sequence[_Marker]) -> None:
     groups = [[markers[index] for index in group] for group in labels.overlapping(places)]
     # One scheme's markers above each other need their tag only once, at the top.
     tops = {_column(marker): marker for marker in sorted(markers, key=lambda marker: marker.point[1])}
-    to_data, sheet = axes.transData.inverted().transform, labels.Sheet(axes.bbox, obstacles)
+    # Series that overlap at several places are named only at the highest.
+    groups.sort(key=lambda group: group[0].point[1])
+    named = {frozenset(marker.series.look for marker in group): group for group in groups}.values()
+    lines = [line.get_path().transformed(axes.transData) for line in axes.lines if line.get_linestyle() == "-"]
+    to_data, sheet = axes.transData.inverted().transform, labels.Sheet(axes.bbox, obstacles, lines)
     for group in sorted(groups, key=len, reverse=True):
-        first = group[0]
-        text = _text(group) if group[1:] or tops[_column(first)] is first else ""
-        if label := text and sheet.place(text, on_page(first.point), with_line=len(group) > 1):
+        first, is_mixed = group[0], len({marker.tag for marker in group}) > 1
+        is_named = len(group) > 1 and (is_mixed or not first.tag or group in named)
+        text = _names(group) if is_named else short(first.tag) if tops[_column(first)] in group else ""
+        if label := text and sheet.place(text, on_page(first.point), with_line=is_named):
             x, y = to_data(label.box.get_points().mean(axis=0))
             red, green, blue = (0.7 * part for part in to_rgb("#444444" if group[1:] else first.series.look.colour))
             axes.text(x, y, text, size=labels.FONT_SIZE, color=(red, green, blue), ha="center", va="center_baseline")
@@ -202,11 +208,9 @@ def _column(marker: _Marker) -> tuple[str, str, float]:
     return marker.result.scheme, marker.tag, marker.point[0]
 
 
-def _text(group: Sequence[_Marker]) -> str:
+def _names(group: Sequence[_Marker]) -> str:
     """Markers that lie upon each other share a label, which names them by the first thing in which they differ."""
     tags, results = {marker.tag for marker in group}, [marker.result for marker in group]
-    if len(group) == 1:
-        return short(tags.pop())
     setups = conditions.differences(result.origin for result in results)
     choices = (
         Counter(result.scheme for result in results),
