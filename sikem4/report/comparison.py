@@ -89,7 +89,8 @@ class Comparison:
         if ratios or "speed-up" in chosen:
             notes += [*speed_ups.notes(subjects, self.rivals), *speed_ups.obstacles(subjects, self.rivals)]
         tables = [*self.tables(chosen), *speed_ups.tables(subjects, self.rivals) * ratios]
-        return Document(tables, self.rows(samples=samples), [*notes, *self.source_notes(), *warnings(self.results)])
+        notes += [*self.source_notes(), *conditions.flag_notes(self.results), *warnings(self.results)]
+        return Document(tables, self.rows(samples=samples), notes)
 
     def sections(self, *, by_level: bool = True) -> Iterator[tuple[str, list[Result]]]:
         """Each table's title and rows. Levels rise, the unknown last; within one, by scheme, the fastest first."""

@@ -66,6 +66,12 @@ def setup_notes(origins: Iterable[Origin], subject: str = "Set-up") -> list[str]
     return [f"{name}: {rest}." for name, rest in notes.items() if rest]
 
 
+def flag_notes(results: Iterable[Result]) -> list[str]:
+    """A scheme's own flags belong to its row, and not to the set-up."""
+    notes = (f"{result.label} adds the flags {result.scheme_flags}." for result in results if result.scheme_flags)
+    return list(dict.fromkeys(notes))
+
+
 def name_cells(result: Result, names: Mapping[Origin, str]) -> dict[Column, Cell]:
     """The cells that say which row this is. `names` are the `differences` of the results at hand."""
     setup: dict[Column, Cell] = {Column("Set-up"): names[result.origin]} if names.get(result.origin) else {}

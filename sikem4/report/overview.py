@@ -33,13 +33,12 @@ def document(results: Sequence[Result], rivals: Rivals) -> Document:
         *variation.tables(results),
         *map(_times, group_by(timed, lambda result: (result.origin.board, result.primitive)).values()),
     ]
-    notes = [*setup_notes(results), *speed_ups.notes(results, rivals), *speed_ups.obstacles(results, rivals)]
+    notes = [*_setup_notes(results), *speed_ups.notes(results, rivals), *speed_ups.obstacles(results, rivals)]
     return Document(tables, [], notes)
 
 
-def setup_notes(results: Sequence[Result]) -> list[str]:
-    own_flags = (f"{each.label} adds the flags {each.scheme_flags}." for each in results if each.scheme_flags)
-    return [*conditions.setup_notes(result.origin for result in results), *dict.fromkeys(own_flags)]
+def _setup_notes(results: Sequence[Result]) -> list[str]:
+    return [*conditions.setup_notes(result.origin for result in results), *conditions.flag_notes(results)]
 
 
 def measured(results: Sequence[Result]) -> Table:
@@ -62,7 +61,7 @@ def measured(results: Sequence[Result]) -> Table:
     return Table.of(
         "",
         [{column: cell for column, cell in row.items() if column in filled} for row in rows],
-        setup_notes(results),
+        _setup_notes(results),
         {index for index, result in enumerate(results) if result.origin.modelled},
     )
 

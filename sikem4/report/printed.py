@@ -31,7 +31,8 @@ def _figures(comparison: Comparison, chosen: Sequence[str]) -> Iterator[Table]:
                 for origin, key in keys.items()
                 if origin in origins
             )
-            notes = [*legend, *columns.definitions((each.title for each in table.columns), [page[0].primitive])]
+            notes = [*legend, *conditions.flag_notes(page)]
+            notes += columns.definitions((each.title for each in table.columns), [page[0].primitive])
             notes += [variation.MARGIN_NOTE] * variation.has_margins(table)
             if "speed-up" in names:
                 notes += [*speed_ups.notes(stored, comparison.rivals), *speed_ups.obstacles(stored, comparison.rivals)]

@@ -7,7 +7,9 @@ import pytest
 
 from sikem4 import records
 from sikem4.catalog.primitives import SIGNATURE
-from sikem4.report import overview, summary
+from sikem4.report import overview, printed, summary
+from sikem4.report.comparison import assemble
+from sikem4.report.formats import render
 from sikem4.report.results import pool
 
 
@@ -52,6 +54,16 @@ def test_times_of_two_versions_share_no_row(store, tmp_path):
     store("toy/m4", speed=(1, 2, 3), clock_mhz=168)
     results = [replace(each, sources=str(n)) for n, each in enumerate(pool(records.load(tmp_path / "benchmarks")))]
     assert len(overview.document(results, overview.CITED).tables[-1].rows) == 2
+
+
+def test_a_schemes_own_flags_are_a_note_and_no_new_table(store, tmp_path):
+    store("toy/m4", speed=(1, 2, 3))
+    (plain,) = pool(records.load(tmp_path / "benchmarks"))
+    results = [plain, replace(plain, implementation="fast", scheme_flags="-DFAST")]
+    comparison = assemble(results, (), {})
+    for document in (overview.document(results, overview.CITED), comparison.document(), printed.document(comparison)):
+        assert render(document, "text").count("toy/fast adds the flags -DFAST.") == 1
+    assert len(overview.measured(results).rows) == 2
 
 
 def test_heap_shows_where_there_is_some(store, lines):
