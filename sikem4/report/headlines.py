@@ -71,7 +71,7 @@ def _method(results: Sequence[Result]) -> str:
     error = max(((each.high or 0) / each.value - 1 for result in results for each in _ratios(result)), default=0)
     return (
         f"Our cycles are {origin.timing}: {origin.place}, {conditions.compiler_name(origin)}. The speed-ups of the "
-        f"three operations are over pqm4's former code, as {rival.source} measured it on the board with "
+        f"three operations are over pqm4's code of 2022, measured on the board with "
         f"{rival.compiler}. Each is good to {error:.1%}"
         + (", by the cycle model's fit to hardware." if origin.modelled else ".")
     )
