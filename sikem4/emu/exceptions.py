@@ -1,5 +1,7 @@
 """Exception entry and return, which Unicorn leaves to its user. They cost no modelled cycles."""
 
+from typing import Protocol
+
 from unicorn import arm_const
 from unicorn.arm_const import UC_ARM_REG_CONTROL, UC_ARM_REG_CPSR, UC_ARM_REG_IPSR, UC_ARM_REG_LR, UC_ARM_REG_SP
 
@@ -22,12 +24,21 @@ _FLAGS = 0xF80F_0000
 _FORCED = 1 << 30  # in HFSR
 
 
+class FrameObserver(Protocol):
+    """Learns of the registers that the core itself moves to and from the stack."""
+
+    def stacked(self, frame: int, has_fpu_state: bool, pc: int) -> None: ...
+
+    def unstacked(self, frame: int, has_fpu_state: bool) -> None: ...
+
+
 class Exceptions:
     """SysTick interrupts thread mode only, and a fault inside any handler escalates: the reset priorities."""
 
     def __init__(self, cpu: Cpu, system: SystemControl) -> None:
         self._cpu, self._system = cpu, system
         self._pipelines: list[int] = []
+        self.observer: FrameObserver | None = None
 
     def systick_is_masked(self) -> bool:
         cpu = self._cpu
@@ -72,6 +83,8 @@ class Exceptions:
         )
         size, frame = _FPU_FRAME if has_fpu_state else _BASIC_FRAME, cpu[UC_ARM_REG_SP]
         words = [cpu.bus.read(frame + offset, 4) for offset in range(0, size, 4)]
+        if self.observer:
+            self.observer.unstacked(frame, has_fpu_state)
         cpu.pc, status = words[6:8]
         for register, word in zip(_CORE + _FPU, words[:6] + words[8:], strict=False):
             cpu[register] = word
@@ -98,7 +111,10 @@ class Exceptions:
         words = [*(cpu[register] for register in _CORE), cpu.pc, status]
         if control & _FPCA:
             words += [cpu[register] for register in _FPU]
-        frame = cpu[UC_ARM_REG_SP] = (top - (_FPU_FRAME if control & _FPCA else _BASIC_FRAME) & -8) % 2**32
+        frame = (top - (_FPU_FRAME if control & _FPCA else _BASIC_FRAME) & -8) % 2**32
+        if self.observer:
+            self.observer.stacked(frame, bool(control & _FPCA), cpu.pc)
+        cpu[UC_ARM_REG_SP] = frame
         cpu[UC_ARM_REG_LR] = (
             0xFFFF_FFE1
             | _NO_FPU_STATE * (not control & _FPCA)

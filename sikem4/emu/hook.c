@@ -28,6 +28,8 @@ enum {
     PROBE_IN_IT_BLOCK = 1 << 13,
     PROBE_SIGNED = 1 << 14,
     PROBE_STACK_LIMIT = 1 << 15,
+    PROBE_OBSERVED = 1 << 16,
+    PROBE_OBSERVE_ALL = 1 << 17,
 };
 
 struct function {
@@ -81,6 +83,8 @@ struct state {
     int (*read_register)(void *cpu, int id, void *value);
     int (*write_register)(void *cpu, int id, const void *value);
     uint64_t *hooked; /* the first and last address at which Unicorn calls on_instruction */
+    void (*observe)(void *observer, uint32_t pc);
+    void *observer;
     struct edge *edge;
 
     uint64_t cycles, instructions;
@@ -264,10 +268,10 @@ static const struct probe *probe_at(const struct state *s, uint32_t pc)
     return page ? &page->probes[(pc / 2) % PROBES_IN_PAGE] : &none;
 }
 
-/* The debugger looks at every instruction. */
+/* The debugger and the shadow look at every instruction. */
 static uint32_t active_flags(const struct state *s, const struct probe *probe)
 {
-    return (probe->flags | PROBE_DEBUG) & s->probe_flags;
+    return (probe->flags | PROBE_DEBUG | PROBE_OBSERVE_ALL) & s->probe_flags;
 }
 
 /* Unicorn calls this for each halfword that it translates, and then hooks the instruction if it lies in the hook's
@@ -345,10 +349,8 @@ static void time_access(struct state *s, uint32_t pc, uint32_t length, const str
 }
 
 /* Reading address registers here is several times faster than Unicorn's memory hooks. */
-void on_instruction(void *cpu, uint64_t at, uint32_t length, struct state *s)
+static void run_probe(void *cpu, struct state *s, uint32_t pc, uint32_t length, const struct probe *probe)
 {
-    const uint32_t pc = (uint32_t)at;
-    const struct probe *probe = probe_at(s, pc);
     const uint32_t flags = active_flags(s, probe);
 
     if (flags & PROBE_ALIGN_SP) {
@@ -360,7 +362,7 @@ void on_instruction(void *cpu, uint64_t at, uint32_t length, struct state *s)
         fail(cpu, s, PROBE_STACK_LIMIT, pc, read_register(cpu, s, (int)s->sp_register));
         return;
     }
-    if (!flags || ((flags & PROBE_DEBUG) && halts(cpu, s, probe))) {
+    if ((flags & PROBE_DEBUG) && halts(cpu, s, probe)) {
         return;
     }
     const uint32_t first = read_register(cpu, s, probe->registers[0]);
@@ -383,6 +385,20 @@ void on_instruction(void *cpu, uint64_t at, uint32_t length, struct state *s)
         charge(s, pc, DIVISION, division_stall(magnitude(probe, first), magnitude(probe, second)));
     } else if (flags & (PROBE_BUS | PROBE_FLASH_DATA | PROBE_SHARED_RAM)) {
         time_access(s, pc, length, probe, address);
+    }
+}
+
+void on_instruction(void *cpu, uint64_t at, uint32_t length, struct state *s)
+{
+    const uint32_t observed = PROBE_OBSERVED | PROBE_OBSERVE_ALL;
+    const struct probe *probe = probe_at(s, (uint32_t)at);
+    const uint32_t flags = active_flags(s, probe);
+
+    if (flags & ~observed) {
+        run_probe(cpu, s, (uint32_t)at, length, probe);
+    }
+    if ((flags & observed) && !s->fault) {
+        s->observe(s->observer, (uint32_t)at);
     }
 }
 

@@ -49,7 +49,7 @@ class EdgeFlag(IntFlag):
 
 
 class ProbeFlag(IntEnum):
-    """What the instruction hook does at a probe, if the same flag is enabled. BREAKPOINT to SIGNED only describe.
+    """What the instruction hook does at a probe, if the same flag is enabled. IN_IT_BLOCK and SIGNED only describe.
 
     An IntFlag would make each `|` fifty times slower.
     """
@@ -70,6 +70,8 @@ class ProbeFlag(IntEnum):
     IN_IT_BLOCK = 1 << 13
     SIGNED = 1 << 14
     STACK_LIMIT = 1 << 15  # the instruction before may have lowered SP, and touched no memory there
+    OBSERVED = 1 << 16  # the shadow sees this instruction
+    OBSERVE_ALL = 1 << 17
 
 
 class Role(IntEnum):
@@ -126,7 +128,7 @@ class Page(Structure):
 
 class State(Structure):
     _fields_ = (
-        *_fields(c_void_p, "stop_cpu read_register write_register hooked"),
+        *_fields(c_void_p, "stop_cpu read_register write_register hooked observe observer"),
         ("edge", POINTER(Edge)),
         *_fields(c_uint64, "cycles instructions now deadline"),
         *_fields(c_uint32, "pipeline watched_flags stop stop_address stop_size probe_flags sp_register"),
@@ -222,7 +224,7 @@ class Hook:
         ctypes.memset(self.state.buckets, 0, ctypes.sizeof(self.state.buckets))
         for page in self._pages.values():
             for probe in page.probes:
-                probe.flags &= ProbeFlag.BREAKPOINT
+                probe.flags &= ProbeFlag.BREAKPOINT | ProbeFlag.OBSERVED
                 probe.role = 0
         self.retranslate = True
 

@@ -40,7 +40,7 @@ class Machine:
         self.cpu = cpu = Cpu(self.memory, program, MODELS[board.name])
         self.system = system.SystemControl(cpu)
         self._cycle_counter = system.CycleCounter(cpu, self.system)
-        self._exceptions = exceptions.Exceptions(cpu, self.system)
+        self.exceptions = exceptions.Exceptions(cpu, self.system)
         cpu.bus.attach(system.SYSTEM_CONTROL, self.system, 0x1000)
         cpu.bus.attach(system.DWT, self._cycle_counter, 0x1000)
         self.chip = _CHIPS[board.chip](board, cpu, timed, self._receive)
@@ -92,7 +92,7 @@ class Machine:
                 self.pending_trap = self.pause = None
                 if isinstance(trap, StackOverflow):  # so that the handler's frame meets the guard, and not the heap
                     self.cpu[UC_ARM_REG_SP] = self.cpu.state.stack_limit
-                self._exceptions.enter_fault(trap)
+                self.exceptions.enter_fault(trap)
         except (Trap, Misuse) as failure:
             self._give_up(failure)
 
@@ -128,7 +128,7 @@ class Machine:
         self.pause = None
         pause = self.pause = cpu.run(min(deadline, systick.next_interrupt() or deadline))
         if pause is Pause.EXCEPTION_RETURN:
-            self._exceptions.leave()
+            self.exceptions.leave()
         elif pause is Pause.SUPERVISOR_CALL:
             self._enter(exceptions.SUPERVISOR_CALL)
         elif pause is Pause.IDLE or (pause is Pause.SLEEP and not self._sleep()):
@@ -147,13 +147,13 @@ class Machine:
     def _deliver_systick(self) -> None:
         systick = self.system.systick
         systick.advance(self.cpu.state.cycles)
-        if systick.pending and not self._exceptions.systick_is_masked():
+        if systick.pending and not self.exceptions.systick_is_masked():
             systick.pending = False
             self._enter(exceptions.SYSTICK)
 
     def _enter(self, number: int) -> None:
         interrupted = self.cpu.pc
-        if trap := self._exceptions.enter(number):
+        if trap := self.exceptions.enter(number):
             cause = f"stack overflow on entering an interrupt: {trap}"
             self.fault = self.fault or Fault(cause, trap.address, interrupted, self.cpu.program.name_at(interrupted))
             raise trap
