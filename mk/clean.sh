@@ -35,8 +35,7 @@ recorded() {
 cached() {
     for state in [0-9]*-*.state; do
         entry=${state%.state}
-        [ -f "$entry.o" ] && grep -qsxF "$(cat "$entry.o" "$entry.d" | cksum)" "$state" &&
-            printf '%s\n' "$entry.o" "$entry.d" "$state"
+        [ -f "$entry.o" ] && grep -qsxF "$(cksum <"$entry.o")" "$state" && printf '%s\n' "$entry.o" "$state"
     done
 }
 

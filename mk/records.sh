@@ -7,12 +7,14 @@
 #                                                     that are not as we wrote them
 #   records.sh listing <object> <source> <command>... compiles, and lists what an assembler without --MD reads
 #   records.sh mentions <record> <word>              prints the inputs that hold the word
-#   records.sh share <cache> <note> <flags> <object> <command>...
+#   records.sh share <cache> <a note's record> <flags> <record> <object> <inputs> <command>...
 #                                       copies the object from the cache if all that went into it is unchanged,
 #                                       and otherwise runs the command and puts it there
-# It runs for every object, and starting processes is most of its time: hence each `exec`.
+# It runs for every object, and starting processes is most of its time: hence each `exec`, and each loop.
 set -u
 
+NEWLINE='
+'
 NEVER_VALID='0 0' # no file has this checksum and size
 
 # Prints the names in makefile rules that `gcc -MD` and `as --MD` wrote, quoted for xargs.
@@ -27,6 +29,7 @@ checksums() {
 
 write() {
     record=$1 output=$2
+    [ ! -s "$record" ] || return 0 # `share` has written it
     shift
     { echo "$@" "$output.d" "$output.as.d" && prerequisites "$output.d" "$output.as.d"; } | checksums >"$record.new"
     [ ! -e "$output.unlisted" ] || { rm "$output.unlisted" && echo "$NEVER_VALID $output" >>"$record.new"; }
@@ -107,28 +110,38 @@ mentions() {
     sed 1d "$1" 2>/dev/null | cut -d ' ' -f 3- | tr '\n' '\0' | xargs -0 grep -lsF "$2"
 }
 
-# The copy is what gets checked, so builds may share a cache without a lock.
+# An entry of the cache is an object and its state: its flags, its checksum, and the record's line for each source.
 share() {
-    identity="$(cat "$2") $3" object=$4
+    read -r checksum size _ <"$2"
+    identity="$checksum $size $3" record=$4 object=$5 inputs=$6
     entry=$1/$(echo "$identity" | cksum)
     entry=${entry% *}-${entry##* }
-    shift 4
-    [ ! -e "$object.as.d" ] || rm "$object.as.d"
-    [ -e "$entry.state" ] && cp "$entry.o" "$object" 2>/dev/null && cp "$entry.d" "$object.d" 2>/dev/null &&
-        shared_state | cmp -s - "$entry.state" && return
+    shift 6
+    [ ! -e "$object.d" ] || rm -f "$object.d" "$object.as.d"
+    [ -e "$entry.state" ] && restore <"$entry.state" 2>/dev/null && return
     "$@" || return
-    cat "$object.as.d" >>"$object.d" 2>/dev/null
     mkdir -p "${entry%/*}" || return 0
     publish "$entry.o" <"$object"
-    publish "$entry.d" <"$object.d"
-    shared_state | publish "$entry.state"
+    { printf '%s\n' "$identity" && cksum <"$object" && prerequisites "$object.d" "$object.as.d" | checksums; } |
+        publish "$entry.state"
     return 0
 }
 
-shared_state() {
-    echo "$identity"
-    cat "$object" "$object.d" | cksum
-    prerequisites "$object.d" | checksums
+# The copy is what gets checked, so builds may share a cache without a lock.
+restore() {
+    IFS= read -r line && [ "$line" = "$identity" ] && read -r line && cp "$entry.o" "$object" || return
+    expected="$line $object$NEWLINE"
+    set -- "$object"
+    while IFS= read -r line; do
+        expected=$expected$line$NEWLINE
+        set -- "$@" "${line#* * }"
+    done
+    # shellcheck disable=SC2086 # a list of words
+    found=$(cksum -- "$@" $inputs)
+    case $found in
+    "$expected"*) printf '%s\n' "$found" >"$record" ;;
+    *) false ;;
+    esac
 }
 
 # Another build may be writing the same file, so each renames a draft of its own.

@@ -174,8 +174,9 @@ def test_cache_entries_are_replaced_whole_because_other_builds_write_them_too(tm
     def entries_after_compiling(source):
         (tmp_path / "source").write_text(source)
         compiler = ["sh", "-c", "cp source object && echo 'object: source' >object.d"]
-        share = ["sh", sources() / "mk/records.sh", "share", "cache", "/dev/null", "flags", "object", *compiler]
-        subprocess.run(share, cwd=tmp_path, check=True)
+        share = ["sh", sources() / "mk/records.sh", "share", "cache", "note", "flags", "record", "object", "source"]
+        (tmp_path / "note").write_text("1 2 note\n")
+        subprocess.run([*share, *compiler], cwd=tmp_path, check=True)
         return sorted((tmp_path / "cache").iterdir())
 
     entries = entries_after_compiling("old")
@@ -183,7 +184,7 @@ def test_cache_entries_are_replaced_whole_because_other_builds_write_them_too(tm
     for link, entry in zip(held, entries, strict=True):
         link.hardlink_to(entry)
     assert entries_after_compiling("new") == entries
-    assert [link.samefile(entry) for link, entry in zip(held, entries, strict=True)] == [False] * 3
+    assert [link.samefile(entry) for link, entry in zip(held, entries, strict=True)] == [False] * 2
 
 
 @pytest.mark.parametrize("options", [["AIO="], ["AIO=", "LTO=1"]], ids=" ".join)
