@@ -19,11 +19,11 @@ SURF_START = "934d60b35624d740b30a7f227af2ae7c678e4e04e13c5f50"
 
 
 def figures(text):
-    return [int(line) for line in text.splitlines() if line.isdigit()]
+    return [int(line) for line in re.findall(r"(?<!random:\n)^\d+$", text, re.MULTILINE)]
 
 
 def shape(text):
-    return re.sub(r"\d+", "D", text)
+    return re.sub(r"(?m)^[0-9a-f]+$", "D", text)
 
 
 def test_frame_names_the_image_and_ends_with_its_checksum(toy):
@@ -143,9 +143,11 @@ def test_a_seed_decides_the_random_bytes(altered_toy, payload):
 
 def test_speed_and_hashing_programs(toy, payload):
     speed, hashing = (payload(toy, program, iterations=2) for program in ("speed", "hashing"))
-    assert shape(speed) == ("".join(f"{name} cycles:\nD\n" for name in OPERATIONS) + "OK KEYS\n\n+\n") * 2
+    assert (
+        shape(speed) == ("".join(f"{name} cycles:\nD\n" for name in OPERATIONS) + "OK KEYS\n\nnext random:\nD\n+\n") * 2
+    )
     both = "".join(f"{name} cycles:\nD\n{name} hash cycles:\nD\n" for name in OPERATIONS)
-    assert shape(hashing) == (both + "OK KEYS\n\n+\n") * 2
+    assert shape(hashing) == (both + "OK KEYS\n\nnext random:\nD\n+\n") * 2
     totals, hashed = figures(hashing)[::2], figures(hashing)[1::2]
     assert all(0.9 * total < part < total for total, part in zip(totals, hashed, strict=True))
 

@@ -22,7 +22,7 @@ int main(void)
         send_cycles("decaps", hal_get_time() - start);
 
         failed |= send_verdict(&x);
-        hal_send_str("+");
+        end_run("+");
     }
     frame_end(failed);
 }

@@ -30,7 +30,7 @@ int main(void)
             hal_send_str("ERROR " NOT_VERIFIED "\n");
         }
         failed |= refused;
-        hal_send_str("+");
+        end_run("+");
     }
     frame_end(failed);
 }
