@@ -99,8 +99,8 @@ def add_build_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--common",
         choices=("sikem4", "pqm4"),
-        default="sikem4",
-        help="whose hashes and AES to link: ours (default), or those of the pqm4 checkout that --scheme-dir names",
+        help="whose hashes and AES to link: ours, or those of the pqm4 checkout that --scheme-dir names "
+        "(default: in `bench`, `build`, `test` and `testvectors` a checkout's for its own schemes, and otherwise ours)",
     )
 
 

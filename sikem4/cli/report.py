@@ -7,29 +7,26 @@ import re
 import shlex
 import sys
 from collections.abc import Callable, Mapping, Sequence
-from fractions import Fraction
 from functools import partial
 from pathlib import Path
 
+from sikem4.cli import checks
 from sikem4.cli.options import Subparsers
 from sikem4.cli.result_options import (
     add_comparison_options,
     add_result_options,
     chosen_comparison,
-    named,
     notice,
     percent,
-    stored_records,
+    stored_rows,
 )
 from sikem4.errors import UserError
 from sikem4.files import check_writable, write_whole
 from sikem4.owned import OwnedFolder
-from sikem4.report import baseline, ceilings, columns, formats, pqm4_writer, printed, saved
+from sikem4.report import columns, formats, pqm4_writer, printed
 from sikem4.report.comparison import Comparison
-from sikem4.report.results import by_primitive, group_by, pool
-from sikem4.report.table import as_text, one_line
+from sikem4.report.results import by_primitive, pool, results_of
 
-DEFAULT_THRESHOLD = Fraction(1)
 PLOT_FORMATS = ("svg", "pdf")
 DEFAULT_PAGE = "report.html"
 
@@ -60,6 +57,7 @@ def add_commands(subparsers: Subparsers) -> None:
     compare.add_argument(
         "--threshold", type=percent, metavar="PERCENT", help="with --baseline, fail if a figure grew more (default: 1)"
     )
+    checks.add_against(compare)
     compare.set_defaults(run=_compare)
 
     report = command("report", "write the comparison and its plots as one HTML page")
@@ -70,7 +68,7 @@ def add_commands(subparsers: Subparsers) -> None:
     check = command("ceilings", "fail if a stored result at its board's benchmark clock and -O3 exceeds its ceiling")
     check.add_argument("file", type=Path, help="CSV with the heads scheme, implementation, keygen_cycles, ...")
     check.add_argument("--complete", action="store_true", help="fail as well if a ceiling has no result")
-    check.set_defaults(run=_ceilings)
+    check.set_defaults(run=checks.check_ceilings)
 
     figures = command("figures", "regenerate the tables and plots of a checkout's docs")
     figures.add_argument("--check", action="store_true", help="write nothing, and fail if anything would change")
@@ -85,7 +83,7 @@ def _label(text: str) -> str:
 
 
 def _convert(args: argparse.Namespace) -> int:
-    sys.stdout.write(pqm4_writer.convert(pqm4_writer.DIALECTS[args.format], stored_records(args)))
+    sys.stdout.write(pqm4_writer.convert(pqm4_writer.DIALECTS[args.format], stored_rows(args)))
     return 0
 
 
@@ -98,8 +96,10 @@ def _compare(args: argparse.Namespace) -> int:
     ):
         if given and not present:
             raise UserError(f"{option} needs {needed}")
+    if args.against is not None:
+        return checks.compare_against(args)
     if args.baseline:
-        return _against_baseline(args)
+        return checks.compare_with_baseline(args)
     chosen = () if args.columns is None else columns.choose(args.columns)
     plot_formats = [args.plot_format] if args.plot_format else PLOT_FORMATS
     if args.plots:
@@ -134,17 +134,6 @@ def _write_plots(root: Path, comparison: Comparison, plot_formats: Sequence[str]
         notice(f"{'wrote' if name in drawn else 'removed'} {root / name}")
 
 
-def _against_baseline(args: argparse.Namespace) -> int:
-    if any((args.tables, args.boards, args.clocks, args.levels, args.sizes, args.plots, args.columns)):
-        raise UserError("--baseline compares stored results only: it takes no other tables, columns or plots")
-    current = named(args.schemes, pool(stored_records(args)))
-    names = {result.name.lower() for result in current}
-    earlier = [old for old in saved.read(args.baseline, "baseline") if not args.schemes or old.name.lower() in names]
-    difference = baseline.difference(earlier, current, DEFAULT_THRESHOLD if args.threshold is None else args.threshold)
-    sys.stdout.write(formats.render(difference.document(), args.format, args.label))
-    return 1 if difference.regressions else 0
-
-
 def _report(args: argparse.Namespace) -> int:
     check_writable(args.output or Path(DEFAULT_PAGE))
     from sikem4.report import page, plots
@@ -159,23 +148,6 @@ def _report(args: argparse.Namespace) -> int:
     return 0
 
 
-def _ceilings(args: argparse.Namespace) -> int:
-    limits = ceilings.read(args.file)
-    checks = ceilings.check(limits, [result for result in pool(stored_records(args)) if result.origin.standard])
-    groups = group_by(checks, lambda check: check.origin)
-    missing = groups.pop(None, [])
-    if not groups:
-        raise UserError(f"no stored result at a benchmark clock and -O3 without LTO has a ceiling in {args.file}")
-    for origin, alike in groups.items():
-        assert origin
-        print(as_text(ceilings.table(origin, alike)))
-    for name, lacking in group_by(missing, lambda check: check.name).items():
-        print(one_line(f"No result for {name}: {', '.join(check.figure for check in lacking)}"))
-    exceeded = sum(check.exceeded for check in checks)
-    print(f"{len(checks) - len(missing)} figures checked: {exceeded} exceeded; {len(missing)} ceilings had no result.")
-    return 1 if exceeded or (missing and args.complete) else 0
-
-
 def _figures(args: argparse.Namespace) -> int:
     from sikem4.report import docs
     from sikem4.verify import figures
@@ -186,7 +158,7 @@ def _figures(args: argparse.Namespace) -> int:
             raise UserError("--measure renews the committed figures, so it takes no --check, --results or --setup")
         figures.renew(root)
     committed = (root / figures.FILE).exists() and not (args.results or args.setup)
-    results = pool(figures.read(root) if committed else stored_records(args))
+    results = pool(figures.read(root)) if committed else results_of(stored_rows(args))
     files = docs.generate(root, results, partial(_output_of, args.main))
     stale = {path: content for path, content in files.items() if not path.exists() or path.read_bytes() != content}
     if args.check and stale:

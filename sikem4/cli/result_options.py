@@ -15,11 +15,11 @@ from sikem4.cli.options import add_scheme_dirs
 from sikem4.errors import UserError
 from sikem4.files import printable
 from sikem4.harness import discover
-from sikem4.records import Record
-from sikem4.report import cited, saved
+from sikem4.records import Row, normal_name
+from sikem4.report import cited, conditions
 from sikem4.report.cited import Scheme
 from sikem4.report.comparison import Comparison, assemble, located
-from sikem4.report.results import STORED_SOURCES, Origin, Result, pool
+from sikem4.report.results import STORED_SOURCES, Origin, Result, results_of
 
 Value = TypeVar("Value")
 
@@ -45,7 +45,7 @@ def add_comparison_options(parser: argparse.ArgumentParser) -> None:
 
 
 def _match(pattern: str, text: str, expected: str) -> re.Match[str]:
-    found = re.fullmatch(pattern, printable(text).strip().lower())
+    found = re.fullmatch(pattern, normal_name(text).strip().lower())
     if not found:
         raise argparse.ArgumentTypeError(f"{text!r} is not {expected}")
     return found
@@ -69,24 +69,28 @@ def _sizes(text: str) -> tuple[str, int, int]:
     return found[1], int(found[2]), int(found[3])
 
 
-def stored_records(args: argparse.Namespace, *, required: bool = True) -> list[Record]:
+def stored_rows(args: argparse.Namespace, *, required: bool = True, judged: bool = False) -> list[Row]:
+    """A failed bench gets a notice, unless the caller is to judge it."""
     folder = args.results or records.DEFAULT_FOLDER
-    stored = records.load(folder) if required or args.results or folder.exists() else []
-    if required and not stored:
+    rows = records.rows(records.history(folder)) if required or args.results or folder.exists() else []
+    if args.setup is not None and rows:
+        origins = {row.setup: Origin.of(row.setup) for row in rows}
+        texts = {setup: f"{origin.describe()}\n{conditions.describe(origin)}" for setup, origin in origins.items()}
+        if not (rows := [row for row in rows if args.setup in texts[row.setup]]):
+            opening = f"no stored set-up holds {args.setup!r}; there are {len(origins)}"
+            raise UserError("\n  ".join([opening, *(origin.describe() for origin in origins.values())]))
+    for row in rows:
+        if row.failure and not judged:
+            notice(f"the last bench of {row.label} failed: {row.failure}")
+    if required and not any(row.records or judged for row in rows):
         raise UserError(f"{folder} holds no results; `sikem4 bench` makes some")
-    if args.setup is None:
-        return stored
-    setups = {setup: Origin.of(setup).describe() for setup in dict.fromkeys(record.setup for record in stored)}
-    chosen = [record for record in stored if args.setup in setups[record.setup]]
-    if not chosen:
-        raise UserError(
-            "\n  ".join([f"no stored set-up holds {args.setup!r}; there are {len(setups)}", *setups.values()])
-        )
-    return chosen
+    return rows
 
 
 def chosen_comparison(args: argparse.Namespace) -> Comparison:
-    stored = pool(stored_records(args, required=False))
+    from sikem4.report import saved  # pydantic is slow to import
+
+    stored = results_of(stored_rows(args, required=False))
     if not stored:
         notice("no results are stored here; `sikem4 bench` makes some")
     boards, clocks = _per_table(args, "--board", args.boards), _per_table(args, "--clock", args.clocks)
@@ -147,16 +151,21 @@ def _sized_by_api(scheme_dirs: Sequence[Path], results: Sequence[Result]) -> dic
 
 
 def named(prefixes: Sequence[str], results: Sequence[Result]) -> list[Result]:
-    """A prefix chooses schemes; `scheme/implementation` chooses just that one."""
+    """A prefix chooses schemes; `scheme/implementation` or a label chooses just that one, in that case if it exists."""
 
-    def matches(prefix: str, result: Result) -> bool:
-        name, prefix = result.name.lower(), printable(prefix).lower()
-        return name == prefix if "/" in prefix else name.startswith(prefix)
+    def matching(prefix: str) -> list[Result]:
+        word = normal_name(prefix)
+        if "/" not in word:
+            found = [result for result in results if result.name.lower().startswith(word.lower())]
+        else:
+            found = [result for result in results if word.lower() in (result.name.lower(), result.label.lower())]
+            found = [result for result in found if word in (result.name, result.label)] or found
+        if not found:
+            raise _no_such_scheme(prefix, {result.label if "/" in word else result.scheme for result in results})
+        return found
 
-    for prefix in prefixes:
-        if not any(matches(prefix, result) for result in results):
-            raise _no_such_scheme(prefix, {result.name if "/" in prefix else result.scheme for result in results})
-    return [result for result in results if not prefixes or any(matches(prefix, result) for prefix in prefixes)]
+    chosen = {id(result) for prefix in prefixes for result in matching(prefix)}
+    return [result for result in results if not prefixes or id(result) in chosen]
 
 
 def _no_such_scheme(name: str, known: Collection[str]) -> UserError:

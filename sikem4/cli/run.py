@@ -14,7 +14,7 @@ from sikem4.cli import options, platform_options
 from sikem4.cli.platform_options import benchmark_clock, make_campaign, named_platform, ready_platform
 from sikem4.errors import UserError
 from sikem4.harness import Implementation
-from sikem4.harness.journal import Journal
+from sikem4.harness.journal import Passes
 from sikem4.harness.selection import survey
 from sikem4.workspace import build_root
 
@@ -77,6 +77,11 @@ def add_commands(subparsers: options.Subparsers) -> None:
     for kind in records.LABELS:
         bench.add_argument(f"--no{kind}", action="store_true", help=f"leave out the {kind} measurement")
     bench.add_argument(
+        "--against",
+        metavar="SCHEME/IMPL",
+        help="measure this one too, under the same set-up and random bytes, and print ratios with 95%% intervals",
+    )
+    bench.add_argument(
         "--results",
         type=Path,
         default=records.DEFAULT_FOLDER,
@@ -106,7 +111,7 @@ def _choose_rounds(args: argparse.Namespace, campaign: "Campaign") -> None:
 def _campaign(args: argparse.Namespace, implementations: list[Implementation], platform: "Platform") -> "Campaign":
     """A command that lacks one of these options leaves it to make."""
     variables = {"SEED": args.seed, "RAM_CODE": args.ram_code}
-    return make_campaign(
+    campaign = make_campaign(
         args,
         implementations,
         platform,
@@ -114,13 +119,14 @@ def _campaign(args: argparse.Namespace, implementations: list[Implementation], p
         clock_mhz=benchmark_clock(args, platform),
         variables=tuple((name, str(int(value))) for name, value in variables.items() if value is not None),
     )
+    campaign.home_hashes = args.common is None
+    return campaign
 
 
 @contextmanager
-def _resumable(args: argparse.Namespace, campaign: "Campaign", folder: Path) -> Iterator[None]:
+def _resumable(campaign: "Campaign") -> Iterator[None]:
     from sikem4.harness.jobs import say
 
-    campaign.journal = Journal(folder / ".passed", args.resume)
     try:
         yield
     except KeyboardInterrupt:
@@ -147,7 +153,8 @@ def _test(args: argparse.Namespace) -> int:
 
     campaign = _campaign(args, options.selected(args), ready_platform(args))
     _choose_rounds(args, campaign)
-    with _resumable(args, campaign, build_root()):
+    campaign.journal = Passes(build_root() / ".passed", args.resume)
+    with _resumable(campaign):
         run_tests(campaign)
     counts = {campaign.options_for(each).rounds * each.primitive.kinds_of_round for each in campaign.implementations}
     rounds = " or ".join(map(str, sorted(counts))) or "no"
@@ -158,63 +165,17 @@ def _testvectors(args: argparse.Namespace) -> int:
     from sikem4.harness.checks import compare_vectors
 
     campaign = _campaign(args, options.selected(args), ready_platform(args))
-    with _resumable(args, campaign, build_root()):
+    campaign.journal = Passes(build_root() / ".passed", args.resume)
+    with _resumable(campaign):
         compare_vectors(campaign)
     return campaign.conclude(f"gave the expected test vectors on {campaign.platform.description}")
 
 
-def _why_no_cycles(platform: "Platform") -> str:
-    if platform.has_clock:
-        return f"Cycles at full speed are withheld, as {platform.description} does not model flash wait states"
-    return "QEMU's cycle counts mean nothing"
-
-
-def _measurements(args: argparse.Namespace, campaign: "Campaign") -> Iterator[records.Record]:
-    """Refuses at once what cannot be measured. The work starts with the first result that is asked for."""
-    from sikem4.harness import bench, native_bench
-    from sikem4.harness.images import TIMED_PROGRAMS
-    from sikem4.harness.jobs import say
-    from sikem4.harness.platforms.native import Native
-
-    platform = campaign.platform
-    kinds = [kind for kind in bench.KINDS if not getattr(args, f"no{kind}")]
-    if isinstance(platform, Native):
-        if "speed" not in kinds:
-            raise UserError(f"the options leave nothing to measure: {platform.name} has only speed")
-        return native_bench.measure(campaign, platform)
-    second_clock = campaign.options.board.fast_clock.mhz if args.clock == platform_options.BOTH_CLOCKS else None
-    if platform.cycles(campaign.options.benchmark_mhz) == "none":
-        say(f"{_why_no_cycles(platform)}: measuring only stack and size.", notice=True)
-        kinds = [kind for kind in kinds if kind not in TIMED_PROGRAMS]
-    elif second_clock and platform.cycles(second_clock) == "none":
-        raise UserError(f"{_why_no_cycles(platform)}: leave --clock out")
-    if not kinds:
-        raise UserError("the options leave nothing to measure")
-    return bench.measure(campaign, kinds, sample=args.iterations is None, second_clock=second_clock)
-
-
 def _bench(args: argparse.Namespace) -> int:
-    from sikem4.harness.jobs import say
-    from sikem4.report import summary
+    from sikem4.cli import bench
 
-    campaign = _campaign(args, options.selected(args), ready_platform(args))
-    platform, measurements = campaign.platform, _measurements(args, campaign)
-    records.check_writable(args.results)
-    earlier = records.load(args.results) if args.resume else []
-
-    results = []
-    with _resumable(args, campaign, args.results):
-        try:
-            for record in measurements:
-                records.store(args.results, record)
-                results.append(record)
-        except KeyboardInterrupt:
-            say(f"Finished results are kept in {args.results}: {len(results)} from this run.", notice=True)
-            raise
-    campaign.announce_all()
-    labels = {each.label for each in campaign.implementations}
-    ours = (each for each in earlier if f"{each.scheme}/{each.implementation}" in labels)
-    here = (each for each in ours if each.setup.platform.partition(" on ")[0] == platform.name)
-    if shown := records.current([*here, *results]):
-        say(f"\n{summary(shown)}\n")
-    return campaign.conclude(f"benchmarked on {platform.description}; the results are in {args.results}")
+    mine = options.selected(args)
+    theirs = None if args.against is None else bench.rival(args, mine)
+    campaign = _campaign(args, mine, ready_platform(args))
+    with _resumable(campaign):
+        return bench.run(args, campaign, theirs)

@@ -1,84 +1,95 @@
-"""pqm4's benchmarks: stack, speed, hashing and code size, stored as records."""
+"""pqm4's benchmarks: stack, speed, hashing and code size, as records."""
 
 import hashlib
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import cast
+from typing import NamedTuple, cast
 
 from elftools.elf.elffile import ELFFile
 
 from sikem4 import records
-from sikem4.harness import checkouts, verdicts
+from sikem4.catalog.primitives import Primitive
+from sikem4.harness import verdicts
 from sikem4.harness.campaign import Campaign
 from sikem4.harness.images import TIMED_PROGRAMS, Image, announced_build, make_images, scratch_folder
-from sikem4.harness.implementations import Implementation
 from sikem4.harness.jobs import Listener
-from sikem4.harness.make import BuildOptions, print_config, section_sizes
-from sikem4.harness.platforms import Platform
-from sikem4.records import Kind, Record, Setup
+from sikem4.harness.make import section_sizes
+from sikem4.harness.plans import Ledger, Outcome, Plan
+from sikem4.records import Kind, Record
 
 KINDS: tuple[Kind, ...] = ("stack", "speed", "hashing", "size")
 
-# Where time varies by design and the user names no count: as many runs as fit these cycles, up to the most.
 SAMPLE_CYCLES = 3_000_000_000
-MOST_SAMPLES = 100
-
-# Choices that change the figures and not the compiler's flags. Noted among the flags, they keep results apart.
-_NOTES = {("RAM_CODE", "1"): "(code in RAM)", ("RAM_CODE", "0"): "(code in flash)"}
 
 
-@dataclass(frozen=True)
-class _Prepared:
-    setup: Setup
-    images: list[Image]
-    size: Record | None
+class Runs(NamedTuple):
+    """As many as fit `SAMPLE_CYCLES`, within these bounds."""
+
+    least: int
+    most: int
+
+
+Sampling = Callable[[Primitive, str], Runs | None]  # for a program; None leaves the number to the options
+
+
+def where_time_varies(primitive: Primitive, program: str) -> Runs | None:
+    return Runs(1, 100) if primitive.time_varies and program in TIMED_PROGRAMS else None
+
+
+def for_an_interval(primitive: Primitive, program: str) -> Runs | None:
+    if program == "speed":
+        return Runs(3, 100 if primitive.time_varies else 10)
+    return where_time_varies(primitive, program)
 
 
 def measure(
-    campaign: Campaign, kinds: Sequence[Kind], *, sample: bool = False, second_clock: int | None = None
+    campaign: Campaign,
+    kinds: Sequence[Kind],
+    ledger: Ledger | None = None,
+    *,
+    sampling: Sampling | None = None,
+    second_clock: int | None = None,
 ) -> Iterator[Record]:
-    """Yield each result as soon as its program has ended well.
-
-    With `sample`, a primitive whose time varies runs as often as its speed allows, and not as the options say.
-    At a `second_clock`, speed is measured again.
-    """
-    plans = {"": (campaign.options, kinds)}
+    """Yield each result as soon as its program has ended well. At a `second_clock`, speed is measured again."""
+    ledger = ledger or Ledger()
+    parts: dict[str, tuple[Sequence[Kind], int | None]] = {"": (kinds, None)}
     if second_clock and "speed" in kinds:
-        plans[f" at {second_clock} MHz"] = replace(campaign.options, clock_mhz=second_clock), ["speed"]
+        parts[f" at {second_clock} MHz"] = ["speed"], second_clock
+    plans = {plan.step("build"): plan for plan in ledger.open(campaign, parts)}
 
-    def is_sampled(image: Image) -> bool:
-        return sample and image.program in TIMED_PROGRAMS and image.implementation.primitive.time_varies
+    def runs_of(image: Image) -> Runs | None:
+        return sampling(image.implementation.primitive, image.program) if sampling else None
 
-    def run(image: Image, listener: Listener) -> list[Record]:
-        implementation, kind, setup = image.implementation, cast(Kind, image.program), setups[image]
-        runs = verdicts.figures(image, kind, campaign.platform.run(image, listener))
-        if is_sampled(image) and (count := _affordable_runs(implementation, runs[0])) > len(runs):
-            (image,) = make_images(implementation, replace(image.options, iterations=count), [kind], scratch)
-            runs = verdicts.figures(image, kind, campaign.platform.run(image, listener))
-        digest, unprinted = image.sha256, _unprinted_figures(image)
-        return [_record(implementation, kind, unprinted | values, setup, digest) for values in runs]
+    def run(image: Image, listener: Listener) -> Outcome:
+        plan, kind, wanted = planned[image], cast(Kind, image.program), runs_of(image)
+        output = campaign.platform.run(image, listener)
+        runs = verdicts.figures(image, kind, output)
+        if wanted and (count := _affordable(image.implementation.primitive, runs[0], wanted)) > len(runs):
+            (image,) = make_images(plan.implementation, replace(image.options, iterations=count), [kind], scratch)
+            plan.check_unchanged()
+            output = campaign.platform.run(image, listener)
+            runs = verdicts.figures(image, kind, output)
+        unprinted = _unprinted_figures(image)
+        return Outcome(image.sha256, [unprinted | values for values in runs], verdicts.draws(output))
 
     with scratch_folder() as scratch:
-        work = {
-            (each, f"build{when}"): partial(_prepare, campaign.platform, each, *plan, scratch)
-            for each in campaign.implementations
-            for when, plan in plans.items()
-        }
-        finished = dict(campaign.each("Building", work))
-        prepared = {step: finished[step] for step in work if step in finished}
-        yield from _new_sizes(campaign, [each.size for each in prepared.values() if each.size])
+        built = dict(campaign.each("Building", {step: partial(_build, plan, scratch) for step, plan in plans.items()}))
+        ready = [(plan, *built[step]) for step, plan in plans.items() if step in built]
+        for plan, _, size in ready:
+            request = campaign.request(size.image_sha256, plan.subject) if size else ""
+            if size and not ledger.has(plan.step("build"), request):
+                yield from plan.records("size", request, [size])
 
-        setups = {image: ready.setup for ready in prepared.values() for image in ready.images}
-        images = {
-            (each, what.replace("build", image.program)): image
-            for (each, what), ready in prepared.items()
-            for image in ready.images
+        planned = {image: plan for plan, images, _ in ready for image in images}
+        images = {ledger.step(plan, each.program, [cast(Kind, each.program)]): each for each, plan in planned.items()}
+        requests = {
+            step: campaign.request(image.sha256, planned[image].subject, runs_of(image))
+            for step, image in images.items()
         }
-        for _, results in campaign.run(images, run, lambda image: repr((setups[image], is_sampled(image)))):
-            yield from results
+        for step, outcome in campaign.run(images, run, requests):
+            yield from planned[images[step]].records(cast(Kind, images[step].program), requests[step], [outcome])
 
 
 def _unprinted_figures(image: Image) -> dict[str, int]:
@@ -90,59 +101,22 @@ def _unprinted_figures(image: Image) -> dict[str, int]:
     return {records.RAM_CODE: section["sh_size"] if section else 0}
 
 
-def _affordable_runs(implementation: Implementation, figures: Mapping[str, int]) -> int:
-    cycles = sum(figures[label] for label in records.labels("speed", implementation.primitive))
-    return min(MOST_SAMPLES, SAMPLE_CYCLES // max(cycles, 1))
+def _affordable(primitive: Primitive, figures: Mapping[str, int], wanted: Runs) -> int:
+    cycles = sum(figures[label] for label in records.labels("speed", primitive))
+    return max(wanted.least, min(wanted.most, SAMPLE_CYCLES // max(cycles, 1)))
 
 
-def _new_sizes(campaign: Campaign, sizes: Sequence[Record]) -> Iterator[Record]:
-    journal = campaign.journal
-    for size in sizes:
-        facts = repr(size.setup), size.scheme, size.implementation, str(size.image_sha256)
-        if not (journal and journal.has(*facts)):
-            yield size
-        if journal:
-            journal.note(*facts, passed=True)
+def _build(plan: Plan, scratch: Path, _: Listener) -> tuple[list[Image], Outcome | None]:
+    programs = [kind for kind in plan.kinds if kind != "size"]
+    images = make_images(plan.implementation, plan.options, programs, scratch) if programs else []
+    size = _code_size(plan) if "size" in plan.kinds else None
+    plan.check_unchanged()
+    return images, size
 
 
-def _prepare(
-    platform: Platform,
-    implementation: Implementation,
-    options: BuildOptions,
-    kinds: Sequence[Kind],
-    scratch: Path,
-    _: Listener,
-) -> _Prepared:
-    cycles = platform.cycles(options.benchmark_mhz)
-    config = print_config(implementation, options)
-    notes = ["(libopencm3)"] if config["board-layer"] == "libopencm3" else []
-    notes += [note for variable, note in _NOTES.items() if variable in options.variables]
-    notes += ["(seeded)"] if "SEED" in dict(options.variables) else []
-    setup = Setup(
-        platform.name,
-        options.benchmark_mhz if platform.has_clock else None,
-        cycles,
-        config["compiler"],
-        " ".join([*config["flags"].split(), *notes]),
-        timing_model=platform.cycle_model if cycles == "modelled" else None,
-        common_library=checkouts.common_library_name(options.common) if options.common else records.OWN_LIBRARY,
-        usual_flags=config["usual-flags"],
-    )
-    programs = [kind for kind in kinds if kind != "size"]
-    images = make_images(implementation, options, programs, scratch) if programs else []
-    size = _code_size(implementation, options, setup) if "size" in kinds else None
-    return _Prepared(setup, images, size)
-
-
-def _code_size(implementation: Implementation, options: BuildOptions, setup: Setup) -> Record:
+def _code_size(plan: Plan) -> Outcome:
     """As in pqm4: the totals over the folder's objects, unlinked, without the common library or libc."""
-    with announced_build(implementation, options, ["library"]) as built:
-        sizes = section_sizes(built.library, options)
-        values = dict(zip(records.labels("size", implementation.primitive), sizes, strict=True))
-        digest = hashlib.sha256(built.library.read_bytes()).hexdigest()
-    return _record(implementation, "size", values, setup, digest)
-
-
-def _record(implementation: Implementation, kind: Kind, values: dict[str, int], setup: Setup, digest: str) -> Record:
-    scheme, name, primitive = implementation.scheme, implementation.name, implementation.primitive
-    return Record(scheme, name, kind, values, setup, digest, datetime.now(UTC), primitive)
+    with announced_build(plan.implementation, plan.options, ["library"]) as built:
+        sizes = section_sizes(built.library, plan.options)
+        values = dict(zip(records.labels("size", plan.implementation.primitive), sizes, strict=True))
+        return Outcome(hashlib.sha256(built.library.read_bytes()).hexdigest(), [values])

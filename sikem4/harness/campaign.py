@@ -1,5 +1,6 @@
 """One command's work on several implementations: build them all, run their images, and keep the score."""
 
+import hashlib
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
@@ -15,13 +16,12 @@ from sikem4.harness import fit
 from sikem4.harness.images import Image, make_images
 from sikem4.harness.implementations import Implementation
 from sikem4.harness.jobs import Job, Listener, run_jobs, say
-from sikem4.harness.journal import Journal
+from sikem4.harness.journal import Journal, Step
 from sikem4.harness.make import BuildOptions, TooLargeError
 from sikem4.harness.platforms import Platform
 from sikem4.harness.verdicts import StackOverflowError
 
 T = TypeVar("T")
-Step = tuple[Implementation, str]  # an implementation, and what is being done to it
 
 
 @dataclass
@@ -35,6 +35,8 @@ class Campaign:
     echo: bool = False  # show the programs' output as it comes
     rounds: int | None = None  # of all the test program's kinds together, in place of the options' own
     journal: Journal | None = None
+    on_failure: Callable[[Step, str], None] | None = None
+    home_hashes: bool = False  # a scheme from a pqm4 checkout gets that checkout's common library
     sweep: bool = False  # nobody named the implementations one by one
     failures: dict[Step, str] = field(default_factory=dict)
     skipped: dict[Implementation, str] = field(default_factory=dict)
@@ -50,9 +52,10 @@ class Campaign:
             self.implementations = [each for each in self.implementations if each not in self.skipped]
 
     def options_for(self, implementation: Implementation) -> BuildOptions:
+        options = self.options.at_home(implementation) if self.home_hashes else self.options
         if self.rounds is None:
-            return self.options
-        return replace(self.options, rounds=math.ceil(self.rounds / implementation.primitive.kinds_of_round))
+            return options
+        return replace(options, rounds=math.ceil(self.rounds / implementation.primitive.kinds_of_round))
 
     def each(
         self, activity: str, work: Mapping[Step, Callable[[Listener], T]], *, on_platform: bool = False
@@ -77,7 +80,8 @@ class Campaign:
         try:
             return task(listener)
         except (TooLargeError, StackOverflowError) as error:
-            raise UserError(fit.explain(implementation, self.options, error, self.platform.timeout)) from error
+            options = self.options_for(implementation)
+            raise UserError(fit.explain(implementation, options, error, self.platform.timeout)) from error
 
     def build(self, programs: Sequence[str], scratch: Path) -> dict[Step, Image]:
         """The images of every implementation that builds."""
@@ -90,18 +94,21 @@ class Campaign:
         built = dict(self.each("Building", work))
         return {(step[0], image.program): image for step in work for image in built.get(step, [])}
 
+    def request(self, image_sha256: str, *expectations: object) -> str:
+        """A digest of all that decides a run."""
+        facts = self.platform.name, __version__, self.platform.cycle_model, image_sha256, expectations
+        return hashlib.sha256(ascii(facts).encode()).hexdigest()[:32]
+
     def run(
         self,
         images: Mapping[Step, Image],
         task: Callable[[Image, Listener], T],
-        expectation: Callable[[Image], str] = lambda _: "",
+        requests: Mapping[Step, str] | None = None,
     ) -> Iterator[tuple[Step, T]]:
-        """Yield what `task` makes of each image, but for those that met the same expectation in an earlier run."""
-        facts = {
-            step: (self.platform.name, __version__, self.platform.cycle_model, image.sha256, expectation(image))
-            for step, image in images.items()
-        }
-        due = {step: image for step, image in images.items() if not (self.journal and self.journal.has(*facts[step]))}
+        """Yield what `task` makes of each image, but for those whose request has passed in an earlier run."""
+        requests = requests or {step: self.request(image.sha256) for step, image in images.items()}
+        journal = self.journal
+        due = {step: image for step, image in images.items() if not (journal and journal.has(step, requests[step]))}
         self._ran |= {each for each, _ in due}
         self._resumed |= {each for each, _ in images} - self._ran
         if len(due) < len(images):
@@ -110,12 +117,14 @@ class Campaign:
         work = {step: partial(task, image) for step, image in due.items()}
         for step, result in self.each(f"Running on {self.platform.description}", work, on_platform=True):
             yield step, result
-            self._note(facts[step], passed=True)  # only now, when the caller has stored the result
+            self._note(requests[step], passed=True)
         for step in due.keys() & self.failures.keys():
-            self._note(facts[step], passed=False)
+            self._note(requests[step], passed=False)
 
     def fail(self, step: Step, message: str) -> None:
         self.failures[step] = message
+        if self.on_failure:
+            self.on_failure(step, message)
         say(f"{step[0].label} {step[1]}: {message}", notice=True)
 
     def conclude(self, success: str) -> int:
@@ -138,22 +147,22 @@ class Campaign:
 
     def list_failures(self) -> None:
         for (implementation, what), message in self.failures.items():
-            say(f"  {implementation.label} {what}: {_headline(message)}")
+            say(f"  {implementation.label} {what}: {headline(message)}")
 
     def _tabulate(self) -> None:
         rows = {each: ("passed", "in an earlier run" if each in self._resumed else "") for each in self.implementations}
         rows |= {each: ("skipped", reason) for each, reason in self.skipped.items()}
         for (each, what), message in reversed(self.failures.items()):
-            rows[each] = "FAILED", f"{what}: {_headline(message)}"
+            rows[each] = "FAILED", f"{what}: {headline(message)}"
         order = ("passed", "skipped", "FAILED")
         table = [("Implementation", "Result", "Cause")]
         table += sorted(((printable(each.label), *row) for each, row in rows.items()), key=lambda r: order.index(r[1]))
         width = max(len(label) for label, _, _ in table)
         say("\n".join(f"  {label:<{width}}  {result:<7}  {cause}".rstrip() for label, result, cause in table))
 
-    def _note(self, facts: Sequence[str], *, passed: bool) -> None:
+    def _note(self, request: str, *, passed: bool) -> None:
         if self.journal:
-            self.journal.note(*facts, passed=passed)
+            self.journal.note(request, passed=passed)
 
     def _announce(self, implementation: Implementation) -> None:
         if implementation not in self._announced:
@@ -165,5 +174,5 @@ class Campaign:
         return any(each == implementation for each, _ in self.failures)
 
 
-def _headline(message: str) -> str:
+def headline(message: str) -> str:
     return message.partition("\n")[0].rstrip(":")

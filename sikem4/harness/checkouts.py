@@ -28,6 +28,10 @@ def is_pqm4(folder: Path) -> bool:
     return (folder / "mupq").is_dir()
 
 
+def has_common_library(folder: Path) -> bool:
+    return (folder / "mupq/common/fips202.c").is_file()
+
+
 def empty_submodules(checkout: Path) -> list[Path]:
     """The roots that a clone without `--recursive` leaves empty."""
     return [folder for root in ROOTS[1:] if (folder := checkout / root).is_dir() and not any(folder.iterdir())]
@@ -48,7 +52,7 @@ def memory_estimates(checkout: Path) -> dict[str, int]:
 
 def common_library_name(checkout: Path) -> str:
     """Names the checkout's common library by its sources, as a copy of pqm4 need not have a commit."""
-    if not (checkout / "mupq/common/fips202.c").is_file():
+    if not has_common_library(checkout):
         raise UserError(
             f"{checkout} has no mupq/common/fips202.c: name a pqm4 checkout, "
             "after `git submodule update --init --recursive` in it"

@@ -57,7 +57,8 @@ def compare_vectors(campaign: Campaign) -> None:
         def compare(image: Image, listener: Listener) -> None:
             verdicts.check_vectors(image, campaign.platform.run(image, listener), known_to(image))
 
-        list(campaign.run(images, compare, lambda image: repr(known_to(image))))
+        requests = {step: campaign.request(image.sha256, known_to(image)) for step, image in images.items()}
+        list(campaign.run(images, compare, requests))
 
 
 def _reference(implementation: Implementation) -> Implementation | None:

@@ -11,7 +11,7 @@ from pathlib import Path
 from sikem4.harness import frames
 from sikem4.harness.implementations import Implementation
 from sikem4.harness.jobs import say
-from sikem4.harness.make import Build, BuildOptions, locked_build
+from sikem4.harness.make import Build, BuildOptions, leave_in, locked_build
 
 TIMED_PROGRAMS = ("speed", "hashing")
 _VECTOR_PROGRAMS = ("testvectors", "rsp")
@@ -113,7 +113,7 @@ def _shortened(built: Build) -> str:
     lines = built.warnings.splitlines()
     if len(lines) <= _WARNING_LINES:
         return built.warnings
-    (log := built.directory / "warnings.txt").write_text(built.warnings)
+    log = leave_in(built.directory, "warnings.txt", built.warnings)
     return "\n".join([*lines[:_WARNING_LINES], f"... and {len(lines) - _WARNING_LINES} more lines, in {log}"])
 
 

@@ -8,14 +8,18 @@ import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from filelock import FileLock
 
+from sikem4.catalog import SET_NAMES
 from sikem4.catalog.boards import BOARDS, DISCOVERY, Board
 from sikem4.errors import UserError
+from sikem4.harness.checkouts import has_common_library
 from sikem4.harness.implementations import COMPILED_SUFFIXES, Implementation
+from sikem4.makefile import run_make, settings
+from sikem4.owned import BUILT, Content, OwnedFolder
 from sikem4.workspace import BUILD_DIR_VARIABLE, build_root, sources
 
 BUILD_SECONDS = 900
@@ -23,7 +27,7 @@ BUILD_SECONDS = 900
 
 # The Makefile's settings that users may pass through the environment. Options alone decide the others.
 _FROM_ENVIRONMENT = ("CROSS_PREFIX", "OPENCM3_DIR")
-_NOT_FROM_ENVIRONMENT = ("MAKEFLAGS", "MFLAGS", "MAKELEVEL", "MAKEOVERRIDES", "GNUMAKEFLAGS", "MAKEFILES")
+_OPTIMISE = {"speed": "-O3", "size": "-Os", "debug": "-O0"}
 # Make splits words at spaces and hands names to the shell unquoted.
 _SAFE_FOR_MAKE = re.compile(r"[\w./+@,~-]+")
 _MISSING_HEADER = re.compile(r"fatal error: '?([^\s:']+)(?:: No such file|' file not found)")
@@ -61,6 +65,18 @@ class BuildOptions:
     @property
     def benchmark_mhz(self) -> int:
         return self.clock_mhz or self.board.benchmark_clock.mhz
+
+    @property
+    def chosen_flags(self) -> list[str]:
+        """What make adds for these options to the flags of every build."""
+        return [_OPTIMISE[self.opt], *(["-flto", "-ffat-lto-objects"] if self.lto else [])]
+
+    def at_home(self, implementation: Implementation) -> "BuildOptions":
+        """With the common library of the pqm4 checkout that holds it, as pqm4's figures are. SIKE keeps ours."""
+        checkout = implementation.checkout
+        if self.common or not checkout or implementation.scheme in SET_NAMES or not has_common_library(checkout):
+            return self
+        return replace(self, common=checkout)
 
     def make_variables(self) -> dict[str, str]:
         return {
@@ -160,15 +176,7 @@ def scratch_implementation(scheme: str, name: str, files: Mapping[str, str | Pat
 def print_config(implementation: Implementation, options: BuildOptions) -> dict[str, str]:
     """Make's own account of the compiler and flags that it uses for this folder."""
     with _Make(implementation, options).locked() as make:
-        return _settings(make.run(["print-config"]).stdout)
-
-
-def print_flags() -> dict[str, str]:
-    """Make's flags for the Cortex-M4, which hold for every folder."""
-    result = _run_make(["print-flags"])
-    if result.returncode:
-        raise BuildError(f"make cannot name its flags:\n{result.stderr.strip()}")
-    return _settings(result.stdout)
+        return settings(make.run(["print-config"]).stdout)
 
 
 def section_sizes(file: Path, options: BuildOptions) -> list[int]:
@@ -204,6 +212,12 @@ def require_tool(name: str, packages: str | None = None) -> str:
     raise MissingToolError(f"{name} is not installed, or not on PATH; {fix}")
 
 
+def leave_in(directory: Path, name: str, content: Content) -> Path:
+    """Write into a locked build directory, so that `make clean` knows the file. Earlier releases kept no list."""
+    OwnedFolder(directory, BUILT).plan({name: content}, set_aside=[name]).apply()
+    return directory / name
+
+
 class _Make:
     """Make, set up for one folder and one set of options. Each such pair has its own build directory."""
 
@@ -214,8 +228,9 @@ class _Make:
             self._variables["OPENCM3_DIR"] = _path_for_make(Path(opencm3).resolve(), "Move it.")
         compiled = [path.name for path in implementation.files() if path.suffix in COMPILED_SUFFIXES]
         for name in (implementation.label, *compiled):
-            if not _SAFE_FOR_MAKE.fullmatch(name):
-                raise BuildError(f"make cannot build {name!r}: rename it, using letters, digits, '.', '_' and '-'")
+            if unsafe := _SAFE_FOR_MAKE.sub("", name):
+                advice = "rename it, using letters, digits, '.', '_' and '-'"
+                raise BuildError(f"make cannot build {name!r}, because of the {unsafe[0]!r} in it: {advice}")
         self.stem = f"{implementation.primitive.folder}_{implementation.scheme}_{implementation.name}"
         self._variables |= {
             "PRIMITIVE": implementation.primitive.folder,
@@ -240,10 +255,7 @@ class _Make:
 
     def provide(self, name: str, content: bytes) -> str:
         """Put an input file into the build directory, and return its path for make."""
-        path = self.directory / name
-        if not path.exists() or path.read_bytes() != content:
-            path.write_bytes(content)
-        return _from_sources(path)
+        return _from_sources(leave_in(self.directory, name, content))
 
     def run(self, arguments: Sequence[str]) -> subprocess.CompletedProcess[str]:
         assignments = [f"{name}={value}" for name, value in self._variables.items()]
@@ -259,32 +271,15 @@ class _Make:
         """The folder by a path that make can take: itself, or else a link to it in the build directory."""
         if _SAFE_FOR_MAKE.fullmatch(path := _from_sources(folder)):
             return path
-        link = self.directory / alias
-        link.parent.mkdir(parents=True, exist_ok=True)
-        if not link.is_symlink():
-            link.symlink_to(folder)
-        return _from_sources(link)
+        return _from_sources(leave_in(self.directory, alias, folder))
 
 
 def _run_make(arguments: Sequence[str]) -> subprocess.CompletedProcess[str]:
-    environment = {name: value for name, value in os.environ.items() if name not in _NOT_FROM_ENVIRONMENT}
+    require_tool("make")
     try:
-        return subprocess.run(
-            [require_tool("make"), "--no-print-directory", "-C", str(sources()), *arguments],
-            env={**environment, "LC_ALL": "C"},
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            errors="replace",
-            timeout=BUILD_SECONDS,
-            check=False,
-        )
+        return run_make(arguments, BUILD_SECONDS)
     except subprocess.TimeoutExpired as error:
         raise BuildError(f"the build did not end within {BUILD_SECONDS} s") from error
-
-
-def _settings(output: str) -> dict[str, str]:
-    return dict(line.split("=", 1) for line in output.splitlines() if "=" in line)
 
 
 def _folder_digest(implementation: Implementation) -> str:

@@ -1,6 +1,7 @@
 """Finding `<scheme>/<impl>` folders, and choosing among them by name."""
 
 import difflib
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -46,6 +47,8 @@ class Survey:
         name = word.rstrip("/")
         if matches := [each for each in self.found if name in _names(each)]:
             return matches
+        if holds_sources(folder := Path(word).resolve()) and "/" in word and not self._objection(folder):
+            return [Implementation.at(Path(os.path.abspath(word)))]  # noqa: PTH100 (a link keeps its own name)
         if reason := self.left_out.get(label := "/".join(name.split("/")[-2:])):
             raise UserError(f"{label} is left out, as {reason}")
         schemes = sorted({each.scheme for each in self.found})
@@ -107,7 +110,8 @@ def select_implementations(
     """Those that `words` name, as `<scheme>` or `<scheme>/<impl>`; all for no words; the others with `exclude`."""
     known = survey(scheme_dirs, target)
     named = {each for word in words for each in known.matching(word)}
-    chosen = [each for each in known.found if not words or (each in named) != exclude]
+    everything = sorted({*known.found, *named}, key=lambda each: (each.scheme, each.name, each.folder))
+    chosen = [each for each in everything if not words or (each in named) != exclude]
     chosen = [each for each in chosen if each.has_assembly or not assembly]
     if not chosen:
         raise UserError("the selection leaves no implementation; `sikem4 list` names them")
@@ -127,7 +131,7 @@ def find_implementation(word: str, scheme_dirs: Sequence[Path] = (), target: str
 def _refuse_namesakes(chosen: Sequence[Implementation]) -> None:
     for first, second in pairwise(chosen):
         if first.label == second.label:
-            raise UserError(f"{first.label} is both {first.folder} and {second.folder}: rename one of them")
+            raise UserError(f"{first.label} is both {first.folder} and {second.folder}: name one by its whole path")
 
 
 def _names(implementation: Implementation) -> tuple[str, ...]:

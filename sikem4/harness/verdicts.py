@@ -4,6 +4,7 @@ import hashlib
 import re
 import shutil
 import subprocess
+from itertools import pairwise
 from typing import NamedTuple
 
 from sikem4 import records
@@ -67,6 +68,12 @@ def figures(image: Image, kind: records.Kind, payload: str) -> list[dict[str, in
         return [records.parse_values(kind, text, image.implementation.primitive) for text in iterations]
     except ValueError as error:
         raise RunError(f"gave an unreadable result: {error}") from error
+
+
+def draws(payload: str) -> list[str]:
+    """For each run of a timed program, where in the stream of random bytes it began and ended."""
+    marks = [found[-1] for text in rounds(payload) if (found := re.findall(r"(?m)^next random:\n([0-9a-f]{8})$", text))]
+    return [f"{before}-{after}" for before, after in pairwise(["start", *marks])]
 
 
 def has_published_vectors(scheme: str) -> bool:

@@ -1,12 +1,13 @@
 """Hold results against a file of ceilings."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from sikem4.catalog.primitives import KEM
 from sikem4.errors import UserError
-from sikem4.report.results import FIGURES, Origin, Result, group_by
+from sikem4.records import Row as StoredRow
+from sikem4.report import conditions
+from sikem4.report.results import FIGURES, Origin, Result, group_by, result_of
 from sikem4.report.spreadsheet import NAME_COLUMNS, Row, Sheet, read_text
 from sikem4.report.table import Cell, Column, Number, Table
 
@@ -18,6 +19,7 @@ class Check:
     ceiling: int
     value: int | None
     origin: Origin | None
+    was_benched: bool = True
 
     @property
     def exceeded(self) -> bool:
@@ -32,7 +34,7 @@ def read(path: Path) -> dict[str, dict[str, int]]:
         columns = _known_columns(sheet, head, rows)
         for row in rows:
             sheet.check_width(head, row, last_needed=max(columns.values()))
-            if (name := "/".join(sheet.names(row, columns)).lower()) in ceilings:
+            if (name := "/".join(sheet.names(row, columns))) in ceilings:
                 raise sheet.error(row.line, f"a second row for {name}")
             limits = {figure: sheet.count(row, columns[figure]) for figure in FIGURES if figure in columns}
             ceilings[name] = {figure: limit for figure, limit in limits.items() if limit is not None}
@@ -41,16 +43,23 @@ def read(path: Path) -> dict[str, dict[str, int]]:
     return ceilings
 
 
-def check(ceilings: dict[str, dict[str, int]], results: Sequence[Result]) -> list[Check]:
+def check(ceilings: dict[str, dict[str, int]], rows: Sequence[StoredRow]) -> list[Check]:
     """Every ceiling against every result for it; a ceiling without a result gets a check without a value."""
-    namesakes = group_by(map(_as_judged, results), lambda result: result.name.lower())
-    checks = []
+    namesakes = group_by(rows, lambda row: row.name.lower())
+    checks: list[Check] = []
     for name, limits in ceilings.items():
-        for figure, ceiling in limits.items():
-            found = [result for result in namesakes.get(name, ()) if result.figures.get(figure) is not None]
-            checks += [Check(name, figure, ceiling, result.figures[figure], result.origin) for result in found]
-            if not found:
-                checks.append(Check(name, figure, ceiling, None, None))
+        # Letter case counts only where it tells two rows of the file apart.
+        own = [row for row in namesakes.get(name.lower(), ()) if row.name == name or row.name not in ceilings]
+        own = own or namesakes.get(name.lower(), [])
+        # Each folder answers for itself. Results from before format 3 name none, so any may fill their gaps.
+        traced = group_by((row for row in own if row.code), lambda row: (row.name, row.code and row.code.folder))
+        untraced = [row for row in own if not row.code]
+        for same_folder in traced.values():
+            checks += _checks(limits, same_folder)
+        if untraced:
+            checks += [each for each in _checks(limits, untraced) if each.origin or not traced]
+        if not own:
+            checks += [Check(name, figure, limit, None, None, was_benched=False) for figure, limit in limits.items()]
     return checks
 
 
@@ -61,7 +70,7 @@ def table(origin: Origin, checks: Sequence[Check]) -> Table:
         share = (each.value or 0) / each.ceiling if each.ceiling else None
         cells = each.value, each.ceiling, None if share is None else Number(share, f"{share:.1%}")
         rows.append([each.name, each.figure, *cells, "EXCEEDED" if each.exceeded else "ok"])
-    return Table(f"Ceilings: {origin.describe()}", columns, rows)
+    return Table(f"Ceilings: {conditions.describe(origin)}", columns, rows)
 
 
 def _known_columns(sheet: Sheet, head: Row, rows: Sequence[Row]) -> dict[str, int]:
@@ -75,8 +84,19 @@ def _known_columns(sheet: Sheet, head: Row, rows: Sequence[Row]) -> dict[str, in
     return known
 
 
-def _as_judged(result: Result) -> Result:
+def _checks(limits: dict[str, int], own: Sequence[StoredRow]) -> Iterator[Check]:
+    results = _judged(own)
+    for figure, ceiling in limits.items():
+        found = [result for result in results if result.figures.get(figure) is not None]
+        yield from (Check(result.label, figure, ceiling, result.figures[figure], result.origin) for result in found)
+        if not found:
+            yield Check(next((row.label for row in own if not row.outdated), own[0].label), figure, ceiling, None, None)
+
+
+def _judged(rows: Sequence[StoredRow]) -> list[Result]:
     """A KEM answers for its slowest run. Signing has no slowest run, as it retries, so signatures keep their means."""
-    if result.primitive is KEM and result.spreads:
-        return replace(result, cycles=tuple(spread.most for spread in result.spreads))
-    return result
+    results = [result_of(row) for row in rows if not row.outdated and Origin.of(row.setup).standard]
+    return [
+        result if result.primitive.time_varies else replace(result, cycles=tuple(most for _, most in result.ranges))
+        for result in results
+    ]

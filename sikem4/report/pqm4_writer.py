@@ -10,8 +10,8 @@ from collections.abc import Iterator, Sequence
 from typing import Protocol
 
 from sikem4.catalog.primitives import PRIMITIVES, Primitive
-from sikem4.records import PQM4_SETUP, Kind, Record, Setup
-from sikem4.report.results import BENCHMARK_CLOCKS, Origin, by_implementation, by_setup, samples, truncated_mean
+from sikem4.records import PQM4_SETUP, Kind, Row, Setup
+from sikem4.report.results import BENCHMARK_CLOCKS, Origin, by_setup, truncated_mean
 from sikem4.report.table import csv_text, escape_markdown, markdown_row
 
 SPEED_TITLE = "Speed Evaluation"
@@ -93,8 +93,8 @@ class Csv:
 DIALECTS: dict[str, Dialect] = {"md": Markdown(), "csv": Csv()}
 
 
-def convert(dialect: Dialect, stored: Sequence[Record]) -> str:
-    return "".join(line for setup, alike in by_setup(stored).items() for line in _tables(dialect, setup, alike))
+def convert(dialect: Dialect, rows: Sequence[Row]) -> str:
+    return "".join(line for setup, alike in by_setup(rows).items() for line in _tables(dialect, setup, alike))
 
 
 def headings(primitive: Primitive) -> list[str]:
@@ -111,19 +111,18 @@ def _caption(setup: Setup) -> str:
     return CAPTION_SEPARATOR.join(map(str, [*facts, origin.foreign_library] if origin.foreign_library else facts))
 
 
-def _tables(dialect: Dialect, setup: Setup, alike: Sequence[Record]) -> Iterator[str]:
-    implementations = {primitive: by_implementation(alike, primitive) for primitive in PRIMITIVES.values()}
+def _tables(dialect: Dialect, setup: Setup, alike: Sequence[Row]) -> Iterator[str]:
     for kind, title in _TITLES.items():
         yield dialect.title(title, 1, _caption(setup) if kind == "speed" else "")
-        for primitive in implementations:
+        for primitive in PRIMITIVES.values():
             yield dialect.title(primitive.heading, 2)
             yield dialect.heads(_heads(dialect, kind, headings(primitive)))
-            for (scheme, implementation), own in implementations[primitive].items():
-                if values := samples(own, kind):
-                    name = f"{scheme} ({len(values[0])} executions)" if kind == "speed" else scheme
-                    yield dialect.row((name, implementation), _figures(dialect, kind, values))
+            for row in alike:
+                if row.primitive is primitive and (values := row.samples(kind)):
+                    name = f"{row.scheme} ({len(values[0])} executions)" if kind == "speed" else row.scheme
+                    yield dialect.row((name, row.implementation_label), _figures(dialect, kind, values))
     if setup.clock_mhz and setup.clock_mhz not in BENCHMARK_CLOCKS:
-        yield from _seconds(dialect, setup.clock_mhz, [record for record in alike if record.kind == "speed"])
+        yield from _seconds(dialect, setup.clock_mhz, [row for row in alike if row.runs("speed")])
 
 
 def _heads(dialect: Dialect, kind: Kind, operations: Sequence[str]) -> list[str]:
@@ -145,13 +144,13 @@ def _figures(dialect: Dialect, kind: Kind, values: Sequence[Sequence[int]]) -> l
     return [dialect.count(max(runs)) for runs in values]
 
 
-def _seconds(dialect: Dialect, clock_mhz: int, timed: Sequence[Record]) -> Iterator[str]:
+def _seconds(dialect: Dialect, clock_mhz: int, timed: Sequence[Row]) -> Iterator[str]:
     if timed:
         yield dialect.title("Time Evaluation", 1)
     for primitive in PRIMITIVES.values():
-        if implementations := by_implementation(timed, primitive):
+        if own := [row for row in timed if row.primitive is primitive]:
             yield dialect.title(primitive.heading, 2)
             yield dialect.heads([*_NAME_HEADS, *(f"{operation} [s]" for operation in headings(primitive))])
-        for names, own in implementations.items():
-            means = map(truncated_mean, samples(own, "speed"))
-            yield dialect.row(names, [f"{mean / (clock_mhz * 1e6):.6f}" for mean in means])
+        for row in own:
+            seconds = [f"{truncated_mean(runs) / (clock_mhz * 1e6):.6f}" for runs in row.samples("speed")]
+            yield dialect.row((row.scheme, row.implementation_label), seconds)

@@ -13,7 +13,7 @@ CONFIDENCE = 0.95
 # Two runs of a scheme that retries often take the same number of tries, and then claim a spread of nothing.
 LEAST_RUNS = 3
 
-_WIDEST = 50  # an exponent that says "anything" as well as a larger one, and does not overflow
+_WIDEST = 14  # an exponent that says "anything" as well as a larger one, and does not overflow
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,15 @@ class Ratio:
     @property
     def differs(self) -> bool:
         return self.low is not None and self.high is not None and not self.low <= 1 <= self.high
+
+    @property
+    def tells(self) -> bool:
+        """Whether it shows a difference, or else rules out one of a factor of two."""
+        return self.differs or (self.high is not None and self.high < 2 * self.value)
+
+    @property
+    def interval(self) -> tuple[float, float] | None:
+        return None if self.low is None or self.high is None else (self.low, self.high)
 
     @property
     def inverse(self) -> "Ratio":
@@ -52,6 +61,12 @@ class Mean:
     @classmethod
     def of(cls, samples: Sequence[int]) -> "Mean":
         return cls(statistics.fmean(samples), len(samples), statistics.stdev(samples) if samples[1:] else None)
+
+    @classmethod
+    def within(cls, value: int, runs: int, least: int, most: int) -> "Mean":
+        """From a table of pqm4's. By Bhatia and Davis's inequality, no runs within that range vary more than this."""
+        variance = max(0, (most - value) * (value + 1 - least))  # the mean has lost its fraction
+        return cls(value, runs, math.sqrt(variance * runs / (runs - 1)) if runs > 1 else None)
 
     @property
     def freedom(self) -> int:
@@ -120,4 +135,7 @@ def _margin(variance: float, freedom: float, confidence: float) -> float:
         return 1
     from scipy.special import stdtrit  # slow to import, and one run needs none of it
 
-    return math.exp(min(float(stdtrit(freedom, (1 + confidence) / 2)) * math.sqrt(variance), _WIDEST))
+    half_width = float(stdtrit(freedom, (1 + confidence) / 2)) * math.sqrt(variance)
+    # The plain interval is too narrow for skewed times. This is the next term of -log(1 - half_width), which would
+    # reach as far below the estimate as an interval on the mean itself.
+    return math.exp(min(half_width + half_width**2 / 2, _WIDEST))

@@ -1,16 +1,17 @@
 """What is known about one implementation under one set of conditions, whoever measured it."""
 
 import statistics
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import TypeAlias, TypeVar
+from typing import TypeAlias
 
 from sikem4 import records
 from sikem4.catalog.boards import BOARDS
 from sikem4.catalog.primitives import KEM, PRIMITIVES, Primitive
-from sikem4.records import HEAP, OWN_LIBRARY, RAM_CODE, Kind, Record, Setup
+from sikem4.records import HEAP, OWN_LIBRARY, RAM_CODE, Entry, Row, Setup
+from sikem4.records.grouping import group_by as group_by
+from sikem4.records.grouping import with_variant
 from sikem4.report.ratios import Mean
 from sikem4.report.table import UNKNOWN
 
@@ -26,10 +27,13 @@ PLATFORM_TITLES = {
 }
 
 PerOperation: TypeAlias = tuple[int | None, ...]
-NOT_MEASURED: PerOperation = (None, None, None)
 
-Item = TypeVar("Item")
-Key = TypeVar("Key")
+
+def not_measured(primitive: Primitive) -> PerOperation:
+    return (None,) * len(primitive.operations)
+
+
+NOT_MEASURED = not_measured(KEM)
 
 
 def operations(primitive: Primitive) -> tuple[str, ...]:
@@ -129,29 +133,35 @@ class Result:
     scheme: str
     implementation: str
     origin: Origin
-    cycles: PerOperation = NOT_MEASURED  # the mean
-    stack: PerOperation = NOT_MEASURED
+    cycles: PerOperation = ()  # the mean
+    stack: PerOperation = ()
     flash: int | None = None  # code, constants and the initial values of data
     primitive: Primitive = KEM
     heap: int | None = None
     ram_code: int | None = None
-    spreads: tuple[Spread, ...] = ()  # known for stored results only
+    spreads: tuple[Spread, ...] = ()
     samples: tuple[tuple[int, ...], ...] = ()  # for each operation, the cycles of each run
     draws: tuple[str, ...] = ()  # for each run, a name for the random bytes that it drew
     runs: int | None = None
-    ranges: tuple[tuple[int, int], ...] = ()  # each operation's least and most cycles, which is all that pqm4 tells
+    ranges: tuple[tuple[int, int], ...] = ()  # each operation's least and most cycles
     sources: str | None = None  # their digest
     scheme_flags: str = ""
     folder: str | None = None  # that holds the scheme's
     variant: str = ""  # what tells it from a namesake, or from the sources that were benched last
 
+    def __post_init__(self) -> None:
+        for name in ("cycles", "stack"):
+            object.__setattr__(self, name, getattr(self, name) or not_measured(self.primitive))
+
     @classmethod
     def from_figures(
         cls, scheme: str, implementation: str, origin: Origin, primitive: Primitive, figures: Mapping[str, int | None]
     ) -> "Result":
-        values = tuple(figures.get(name) for name in (*figure_names(primitive), *RAM_FIGURES))
-        flash, heap, ram_code = values[6:]
-        return cls(scheme, implementation, origin, values[:3], values[3:6], flash, primitive, heap, ram_code)
+        cycles, stack = (
+            tuple(figures.get(f"{name}_{what}") for name in operations(primitive)) for what in ("cycles", "stack")
+        )
+        flash, heap, ram_code = map(figures.get, ("flash_bytes", *RAM_FIGURES))
+        return cls(scheme, implementation, origin, cycles, stack, flash, primitive, heap, ram_code)
 
     @property
     def figures(self) -> dict[str, int | None]:
@@ -166,12 +176,12 @@ class Result:
 
     @property
     def implementation_label(self) -> str:
-        return f"{self.implementation} ({self.variant})" if self.variant else self.implementation
+        return with_variant(self.implementation, self.variant)
 
     @property
     def label(self) -> str:
         """The name for readers."""
-        return f"{self.scheme}/{self.implementation_label}"
+        return with_variant(self.name, self.variant)
 
     @property
     def operations(self) -> tuple[str, ...]:
@@ -199,67 +209,62 @@ class Result:
         return None if None in self.stack else max(filter(None, self.stack), default=0)
 
 
-def group_by(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
-    groups = defaultdict(list)
-    for item in items:
-        groups[key(item)].append(item)
-    return dict(groups)
-
-
 def by_primitive(results: Iterable[Result]) -> dict[Primitive, list[Result]]:
     groups = group_by(results, lambda result: result.primitive)
     return {primitive: groups[primitive] for primitive in PRIMITIVES.values() if primitive in groups}
 
 
-def by_setup(stored: Iterable[Record]) -> dict[Setup, list[Record]]:
-    """The current records in groups that may be pooled, the standard conditions first."""
-    groups = group_by(records.current(stored), lambda record: record.setup)
+def by_setup(rows: Iterable[Row]) -> dict[Setup, list[Row]]:
+    """The rows that have figures, the standard conditions first."""
+    groups = group_by((row for row in rows if row.records), lambda row: row.setup)
     order = sorted(groups, key=lambda setup: (not Origin.of(setup).standard, Origin.of(setup).describe()))
     return {setup: groups[setup] for setup in order}
-
-
-def by_implementation(alike: Iterable[Record], primitive: Primitive) -> dict[tuple[str, str], list[Record]]:
-    own = (record for record in alike if record.primitive is primitive)
-    return dict(sorted(group_by(own, lambda record: (record.scheme, record.implementation)).items()))
-
-
-def samples(own: Sequence[Record], kind: Kind) -> list[list[int]]:
-    """For each of the kind's labels, its value in every record of that kind; empty if there is no such record."""
-    of_kind = [record for record in own if record.kind == kind]
-    labels = records.labels(kind, own[0].primitive) if of_kind else ()
-    return [[record.values[label] for record in of_kind] for label in labels]
 
 
 def truncated_mean(values: Sequence[int]) -> int:
     return sum(values) // len(values)
 
 
-def pool(stored: Iterable[Record]) -> list[Result]:
-    """One result per set-up and implementation, pooled as pqm4 does: mean cycles, largest stack and size."""
+def pool(stored: Iterable[Entry]) -> list[Result]:
+    return results_of(records.rows(stored))
+
+
+def results_of(rows: Iterable[Row]) -> list[Result]:
+    """One for each row that has figures."""
     return [
-        _pooled(own)
-        for alike in by_setup(stored).values()
+        result_of(row)
+        for alike in by_setup(rows).values()
         for primitive in PRIMITIVES.values()
-        for own in by_implementation(alike, primitive).values()
+        for row in alike
+        if row.primitive is primitive
     ]
 
 
-def _pooled(own: Sequence[Record]) -> Result:
-    def largest(label: str) -> int | None:
-        return max((record.values[label] for record in own if label in record.values), default=None)
+def result_of(row: Row) -> Result:
+    """Pooled as pqm4 does: the mean of the cycles, and the largest stack and size."""
 
-    first, cycles, size = own[0], samples(own, "speed"), [max(values) for values in samples(own, "size")]
+    def largest(label: str) -> int | None:
+        return max((record.values[label] for record in row.records if label in record.values), default=None)
+
+    cycles, size = row.samples("speed"), [max(values) for values in row.samples("size")]
+    draws = [record.run.draws if record.run else None for record in row.runs("speed")]
     return Result(
-        first.scheme,
-        first.implementation,
-        Origin.of(first.setup),
-        cycles=tuple(map(truncated_mean, cycles)) or NOT_MEASURED,
-        stack=tuple(map(max, samples(own, "stack"))) or NOT_MEASURED,
+        row.scheme,
+        row.implementation,
+        Origin.of(row.setup),
+        cycles=tuple(map(truncated_mean, cycles)),
+        stack=tuple(map(max, row.samples("stack"))),
         flash=size[0] + size[1] if size else None,
-        primitive=first.primitive,
+        primitive=row.primitive,
         heap=largest(HEAP),
         ram_code=largest(RAM_CODE),
         spreads=tuple(map(Spread.of, cycles)),
         samples=tuple(map(tuple, cycles)),
-        runs=len(cycles[0]) if cycles else None,
+        draws=tuple(filter(None, draws)) if all(draws) else (),
+        runs=len(draws) or None,
+        ranges=tuple((min(runs), max(runs)) for runs in cycles),
+        sources=row.code.sources_sha256 if row.code else None,
+        scheme_flags=row.code.scheme_flags if row.code else "",
+        folder=row.code.folder if row.code else None,
+        variant=row.variant,
     )

@@ -84,7 +84,7 @@ def test_a_scheme_dir_may_have_any_name(sikem4, altered_toy, tmp_path):
 
 
 def test_names_that_make_cannot_take_are_refused(altered_toy, monkeypatch, tmp_path):
-    with pytest.raises(BuildError, match="cannot build 'a b/ref'"):
+    with pytest.raises(BuildError, match="cannot build 'a b/ref', because of the ' ' in it"):
         build(altered_toy("a b/ref"), BuildOptions(), ["test"])
     kem = altered_toy("plain/ref")
     (kem.folder / "$(shell touch planted).c").touch()

@@ -188,8 +188,11 @@ def test_one_run_over_by_one_fails(store, ceilings, excess, figure):
 
 def test_ceilings_without_results(store, ceilings):
     store("toy/m4", speed=FIGURES["speed"])
-    assert "No result for toy/m4: decaps_stack, flash_bytes" in ceilings(CEILINGS)
-    assert "2 ceilings had no result" in ceilings(CEILINGS, "--complete", status=1)
+    assert "No result for toy/m4: decaps_stack, flash_bytes" in ceilings(CEILINGS, status=1)
+    store("toy/m4", **FIGURES)
+    never_run = f"{CEILINGS}other,m4,1,1,\n"
+    assert "No result for other/m4: keygen_cycles, decaps_stack" in ceilings(never_run)
+    assert "2 ceilings had no result" in ceilings(never_run, "--complete", status=1)
     assert "no stored result" in ceilings(CEILINGS.replace("toy", "other"), status=1)
 
 

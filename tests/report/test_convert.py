@@ -7,7 +7,6 @@ import pytest
 
 from sikem4 import records
 from sikem4.catalog.primitives import SIGNATURE
-from sikem4.report import summary
 
 RUNS = [(1_000, 2_000, 3_000), (1_001, 2_010, 3_100)]
 
@@ -105,7 +104,7 @@ def test_a_new_image_replaces_the_results_of_the_old(store, run):
     assert re.findall(r"toy \((\d) executions\),ref,(\d+)", run("convert", "csv")) == [("1", "300")]
 
 
-def test_168_mhz_stands_apart_with_seconds(store, run, tmp_path):
+def test_168_mhz_stands_apart_with_seconds(store, run):
     board = {"platform": "stm32f4discovery", "cycles": "measured"}
     store("sikep434/m4", speed=(27_000_000, 84_000_000, 168_000_000), clock_mhz=168, **board)
     store("sikep434/m4", speed=(1, 2, 3), **board)
@@ -113,7 +112,6 @@ def test_168_mhz_stands_apart_with_seconds(store, run, tmp_path):
     assert "Time Evaluation" not in slow
     assert fast.endswith("| sikep434 | m4 | 0.160714 | 0.500000 | 1.000000 |\n")
     assert "24 MHz" not in run("convert", "md", "--setup", "168 MHz")
-    assert "2.00x 1.06x 0.57x" in summary(records.load(tmp_path / "benchmarks"))
 
 
 def test_nothing_to_convert_is_an_error(store, run, tmp_path):
@@ -124,51 +122,9 @@ def test_nothing_to_convert_is_an_error(store, run, tmp_path):
     assert "-O3" in run("convert", "md", "--setup", "Os", status=1)
 
 
-def test_summary_sets_results_beside_the_published_figures(store, tmp_path):
-    store("sikep434/m4fspeed", speed=(24_132_303, 26_303_557, 84_275_488), stack=(1, 2, 3), size=(900, 100, 50, 1050))
-    lines = [" ".join(line.split()) for line in summary(records.load(tmp_path / "benchmarks")).splitlines()]
-    assert "modelled cycles" in lines[0]
-    assert lines[4:7] == [
-        "sikep434 m4 (Seo et al.) 54,000,000 87,000,000 94,000,000 - 6,188 6,516 6,860 -",
-        "sikep434 m4 (pqm4 2022) 48,264,607 78,910,673 84,275,488 - 6,208 6,496 6,832 29,604",
-        "sikep434 m4fspeed 24,132,303 26,303,557 84,275,488 2.00x 3.00x 1.00x 1 2 3 1,000",
-    ]
-
-
-def test_summary_of_a_platform_without_cycles(store, tmp_path):
-    store("toy/ref", stack=(10, 20, 30), platform="mps2-an386", cycles="none", clock_mhz=None, timing_model=None)
-    title, *table = summary(records.load(tmp_path / "benchmarks")).splitlines()
-    assert "no cycle counts" in title
-    assert table[3].split() == ["toy", "ref", "10", "20", "30", "-"]
-
-
-def words(text):
-    return [" ".join(line.split()) for line in text.splitlines()]
-
-
-def test_times_at_both_clocks_with_the_price_in_ram(store, run, tmp_path):
-    store("toy/m4", speed=(24_000_000, 48_000_000, 72_000_000, 0))
-    store("toy/m4", speed=(25_200_000, 50_400_000, 75_600_000, 9_000), clock_mhz=168)
-    lines = words(summary(records.load(tmp_path / "benchmarks")))
-    assert lines[-3] == "ms at 24 MHz " * 3 + "ms at 168 MHz " * 3 + "at 168 MHz bytes"
-    assert lines[-1] == "toy m4 1,000 2,000 3,000 150 300 450 +5.0% 9,000"
-    assert "toy m4 25,200 50,400 75,600 150 300 450 - - 9,000 unknown modelled" in "".join(words(run("compare", "toy")))
-
-
-def test_heap_shows_where_there_is_some(store, tmp_path):
-    store("toy/ref", stack=(1, 2, 3, 0))
-    assert "Heap" not in summary(records.load(tmp_path / "benchmarks"))
-    store("toy/m4", stack=(1, 2, 3, 20_000))
-    assert "toy m4 1 2 3 20,000 -" in words(summary(records.load(tmp_path / "benchmarks")))
-
-
-def test_signing_gets_mean_median_spread_and_count(store, run, tmp_path):
+def test_signing_gets_its_count_mean_and_range(store, run):
     for signing in (1_000, 2_000, 6_000):
         store("sig/m4", speed=(500, signing, 700), primitive=SIGNATURE, platform="emulator-nucleo", clock_mhz=20)
-    lines = words(summary(records.load(tmp_path / "benchmarks")))
-    assert "emulated NUCLEO-L4R5ZI, 20 MHz" in lines[0]
-    assert lines[1].startswith("Scheme Implementation keygen sign verify")
-    assert [line for line in lines if re.match("sig m4 [a-z]", line)] == ["sig m4 sign 3 3,000 2,000 2,646 1,000 6,000"]
     table = run("convert", "csv")
     assert "Verify [cycles] (max)\nsig (3 executions),m4,500,500,500,3000,1000,6000,700,700,700\n" in table
     assert "Time Evaluation" not in table

@@ -28,6 +28,15 @@ FORMAT_2 = "sikem4 result\n" + (
     .replace('"-O3"', '"-O3 -g"')
     .replace('"image', '"common_library": "pqm4 0123", "usual_flags": "-g", "image')
 )
+FORMAT_3 = (
+    FORMAT_2.replace('"format": 2', '"format": 3')
+    .replace(
+        '"image',
+        '"code": {"folder": "~/kems", "sources_sha256": "cd", "scheme_flags": "-DA", "harness_sha256": "ef"}, "image',
+    )
+    .replace('"created', '"run": {"request": "01", "number": 1, "of": 2, "seed": 7, "draws": "a-b"}, "created')
+)
+SECOND = replace(RECORD, setup=replace(SETUP, flags="-O3 -g", common_library="pqm4 0123", usual_flags="-g"))
 
 
 def write(folder, text, name="speed/crypto_kem/kem/m4/20260102030405_0"):
@@ -35,13 +44,18 @@ def write(folder, text, name="speed/crypto_kem/kem/m4/20260102030405_0"):
     (folder / name).write_text(text)
 
 
-def test_format_2_is_written_and_read(tmp_path):
-    record = replace(RECORD, setup=replace(SETUP, flags="-O3 -g", common_library="pqm4 0123", usual_flags="-g"))
+def test_format_3_is_written_and_read(tmp_path):
+    record = replace(SECOND, code=records.Code("~/kems", "cd", "-DA", "ef"), run=records.Run("01", 1, 2, 7, "a-b"))
     path = records.store(tmp_path, record)
     assert path.parent == tmp_path / "speed/crypto_kem/kem/m4"
-    assert path.read_text() == FORMAT_2
+    assert path.read_text() == FORMAT_3
     (loaded,) = records.load(tmp_path)
-    assert (loaded, loaded.setup.chosen_flags) == (record, "-O3")
+    assert (loaded, loaded.code.folder, loaded.setup.chosen_flags) == (record, "~/kems", "-O3")
+
+
+def test_format_2_opens_whole(tmp_path):
+    write(tmp_path, FORMAT_2)
+    assert records.load(tmp_path) == [SECOND]
 
 
 def test_format_1_opens_whole(tmp_path):
@@ -94,7 +108,7 @@ def test_a_folder_that_cannot_be_read_is_named(tmp_path, name):
 
 
 def test_too_many_results_are_refused_unread(tmp_path, monkeypatch):
-    monkeypatch.setattr(records, "MAX_FILES", 2)
+    monkeypatch.setattr(records.folder, "MAX_FILES", 2)
     for index in range(3):
         write(tmp_path, "junk", f"speed/crypto_kem/kem/m4/{index}")
     with pytest.raises(UserError, match="the limit of 2 results"):
@@ -110,16 +124,16 @@ JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text() | st.datetimes().map(datetime.isoformat),
     lambda inner: st.lists(inner, max_size=2),
 )
-PROVENANCE = json.loads(FORMAT_2.partition("record:")[2])
+PROVENANCE = json.loads(FORMAT_3.partition("record:")[2])
 
 
-@given(st.sampled_from(list(PROVENANCE)), JSON, st.integers(0, 400), st.integers(0, 9), st.binary(max_size=4))
+@given(st.sampled_from(list(PROVENANCE)), JSON, st.integers(0, 600), st.integers(0, 9), st.binary(max_size=4))
 @settings(max_examples=300, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 def test_damage_ends_in_tables_or_a_message(tmp_path, name, value, start, length, noise):
     path = tmp_path / "speed/crypto_kem/kem/m4/20260102030405_0"
     path.parent.mkdir(parents=True, exist_ok=True)
     changed = f"{PQM4_SPEED}sikem4 record: {json.dumps(PROVENANCE | {name: value})}\n".encode()
-    for content in (changed, FORMAT_2.encode()[:start] + noise + FORMAT_2.encode()[start + length :]):
+    for content in (changed, FORMAT_3.encode()[:start] + noise + FORMAT_3.encode()[start + length :]):
         path.write_bytes(content)
         try:
             assert "kem" in summary(records.load(tmp_path))
@@ -165,10 +179,10 @@ def test_pqm4s_own_folder(tmp_path):
         (PQM4_SPEED * 2, "found 2"),
         (PQM4_SPEED.replace("5727", "57\ufffd7"), "not a number"),
         (PQM4_SPEED.replace("OK KEYS", "ERROR KEYS"), "reported an error"),
-        (FORMAT_1.replace('"format": 1', '"format": 3'), "needs a newer sikem4"),
+        (FORMAT_1.replace('"format": 1', '"format": 4'), "needs a newer sikem4"),
         (FORMAT_1.replace("24", '"24"'), "no valid 'clock_mhz'"),
         (FORMAT_1.replace("modelled", "guessed"), "no valid 'cycles'"),
-        (FORMAT_1[:-20], "Unterminated"),
+        (FORMAT_1[:-20], "incomplete or damaged"),
     ],
 )
 def test_a_bad_file_is_named(tmp_path, text, cause):
