@@ -6,9 +6,11 @@ import io
 import os
 import signal
 import sys
+import textwrap
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from sikem4 import __version__
 from sikem4.errors import INTERRUPTED, UserError
@@ -19,19 +21,48 @@ COMMAND_MODULES = (
     *("analysis", "kernels", "savings", "tuning"),
     *("generate", "field", "sqisign", "primes"),
 )
+GROUPS = {
+    "run a scheme": ("list", "build", "test", "testvectors", "kat", "bench", "doctor", "export"),
+    "read the results": ("compare", "report", "convert", "ceilings"),
+    "examine code": ("profile", "stack", "check-ct", "cycles", "debug"),
+    "generate arithmetic": ("field", "sqisign", "primes"),
+    "work on sikem4 itself": ("generate", "kernels", "check-bounds", "savings", "figures"),
+}
 DESCRIPTION = (
     "Build, test and benchmark SIKE, other KEMs and signatures for the Arm Cortex-M4, on a board or an emulated one. "
     "SIKE was broken in 2022: it protects nothing."
 )
+_HELP_WIDTH = 100
+
+
+class _Commands(argparse._SubParsersAction):  # type: ignore[type-arg]
+    """Keeps each command's summary for the grouped list, since argparse would list them all in one."""
+
+    def __init__(self, *arguments: Any, **settings: Any) -> None:
+        super().__init__(*arguments, **settings)
+        self.summaries: dict[str, str] = {}
+
+    def add_parser(self, name: str, **settings: Any) -> Any:
+        self.summaries[name] = settings.pop("help")
+        return super().add_parser(name, **settings)
 
 
 def make_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="sikem4", description=DESCRIPTION)
+    parser = argparse.ArgumentParser(
+        prog="sikem4",
+        description=textwrap.fill(DESCRIPTION, _HELP_WIDTH),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
     parser.add_argument("--version", action="version", version=f"sikem4 {__version__}")
     parser.set_defaults(main=main)  # for a command that runs others; importing this module would be a cycle
-    subparsers = parser.add_subparsers(title="commands", metavar="<command>", required=True)
+    commands = parser.add_subparsers(action=_Commands, metavar="<command>", required=True, help="one of those below")
+    assert isinstance(commands, _Commands)
     for name in COMMAND_MODULES:
-        importlib.import_module(f"{__name__}.{name}").add_commands(subparsers)
+        importlib.import_module(f"{__name__}.{name}").add_commands(commands)
+    parser.epilog = "\n\n".join(
+        "\n".join([f"{title}:", *(f"  {name:<14}{commands.summaries[name]}" for name in names)])
+        for title, names in GROUPS.items()
+    )
     return parser
 
 
