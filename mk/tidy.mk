@@ -26,7 +26,7 @@ ifneq ($(filter tidy-each,$(MAKECMDGOALS)),)
 tidy-each: $(addprefix tidy/board/,$(filter-out native/%,$(tidy_core)) $(tidy_firmware))
 tidy-each: $(addprefix tidy/host/,$(filter native/%,$(tidy_core)) $(tidy_host))
 tidy-each: $(addprefix tidy/example/,$(call c_files,examples)) $(addprefix tidy/field/,$(notdir $(wildcard core/standalone/*.c)))
-tidy-each: $(addprefix tidy/sqisign/,$(call c_files,core/standalone/sqisign))
+tidy-each: $(addprefix tidy/sqisign/,$(call c_files,sqisign))
 endif
 
 # $(call tidy,flags[,file]). -fno-caret-diagnostics only silences the count of warnings hidden in system headers.
@@ -56,19 +56,17 @@ tidy/example/examples/two_sets/main.c: tidy/example/%:
 TIDY_FIELD := $(EXTRAS)/tidy-field
 
 tidy-field:
-	@rm -rf $(TIDY_FIELD)
-	@$(ALONE) $(VENV)/sikem4 field 2^127-1 --quick -o $(TIDY_FIELD) >/dev/null
+	@$(ALONE) $(VENV)/sikem4 field 2^127-1 --quick --force -o $(TIDY_FIELD) >/dev/null
 
 tidy/field/%: tidy-field
-	$(call tidy,-I$(TIDY_FIELD)/portable,$$(find $(TIDY_FIELD) -name $* | sort | tail -n 1))
+	$(call tidy,-I$(TIDY_FIELD)/portable,$$(find $(TIDY_FIELD) -name '.?*' -prune -o -name $* -print | sort | tail -n 1))
 
 # SQIsign's layer includes that project's headers. Empty ones stand in, and the flags give what they would define.
-TIDY_SQISIGN := $(TIDY_FIELD)/sqisign
+TIDY_SQISIGN := $(EXTRAS)/native/tidy-sqisign
 
-tidy-sqisign: tidy-field
-	@mkdir -p $(TIDY_SQISIGN)
-	@touch $(addprefix $(TIDY_SQISIGN)/,sqisign_namespace.h tutil.h fp_constants.h encoded_sizes.h)
-	@for name in fp.h fp2.h; do echo "#include \"sqisign_$$name\"" > $(TIDY_SQISIGN)/$$name; done
+tidy-sqisign:
+	@draft=$$(mktemp -d) && touch $(addprefix $$draft/,sqisign_namespace.h tutil.h fp_constants.h encoded_sizes.h) && \
+	    sh mk/owned.sh install $$draft $(TIDY_SQISIGN)
 
 tidy/sqisign/%: tidy-sqisign
 	$(call tidy,-I$(TIDY_SQISIGN) -I$(dir $*) -DSIKEM4_ROUND=2 -DSQISIGN_VARIANT=lvl1 \
