@@ -79,7 +79,7 @@ class Opcode:
     writes: tuple[str, ...] = ()
     clobbers: tuple[str, ...] = ()  # flags that it changes in a way that nothing may rely on
     commutes: bool = False  # in its last two inputs
-    moves: bool = False  # its equation only rearranges pieces, which it gets as lists
+    moves: bool = False  # its equation only rearranges pieces, which it gets as lists. An operand named i says how
 
     @cached_property
     def overwritten(self) -> dict[int, int]:
@@ -137,6 +137,7 @@ class Processor:
     directive: str = ""  # that marks a listing for this instruction set
     red_zone: int = 0  # bytes below the stack pointer that no interrupt changes
     zero_register: str = ""
+    relative_to: str = ""  # beside a label in an address, where it only chooses an encoding
     width_suffix: str = ""  # of a mnemonic, where it only chooses an encoding
 
 

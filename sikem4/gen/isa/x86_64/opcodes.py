@@ -185,4 +185,5 @@ PROCESSOR = Processor(
     return_address="[rsp]",
     directive=".intel_syntax",
     red_zone=128,
+    relative_to="rip",
 )

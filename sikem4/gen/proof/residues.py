@@ -1,0 +1,63 @@
+"""Polynomials modulo p, in whole elements.
+
+Written out digit by digit, a formula of several steps has millions of terms. So an element's first digit is replaced
+by the element less its other digits, which cancel wherever only the element counts, and each step gets a name.
+"""
+
+from collections.abc import Sequence
+
+from sikem4.gen.proof.bounds import Numbers
+from sikem4.gen.proof.polynomial import Polynomial, variable, weighted
+
+
+class Residues:
+    def __init__(self, numbers: Numbers, p: int) -> None:
+        self._numbers, self._p = numbers, p
+        self._rules: dict[int, Polynomial] = {}  # what a variable is congruent to
+        self._steps: dict[int, Polynomial] = {}  # the same for those that are replaced only at the end
+        self._seen: set[int] = set()
+
+    def name_element(self, digits: Sequence[tuple[int, int]]) -> None:
+        """Its digits are these variables, with these weights. The first weighs 1."""
+        if digits[1:]:
+            self._rules[digits[0][0]] = variable(self._new()) - weighted(digits[1:])
+
+    def of(self, value: Polynomial) -> Polynomial:
+        value = self._numbers.written_out(value, {})
+        for name in sorted(value.variables):
+            if name not in self._seen and (number := self._numbers.by_name.get(name)) and number.definition:
+                self._seen.add(name)
+                self._learn(name, self.of(number.definition))
+        return self._by_the_rules(value.modulo(self._p))
+
+    def is_zero(self, value: Polynomial) -> bool:
+        value = self._by_the_rules(value.modulo(self._p))
+        for name, step in reversed(self._steps.items()):
+            value = self._by_the_rules(value.substituted({name: step}).modulo(self._p))
+        return not value.terms
+
+    def _by_the_rules(self, value: Polynomial) -> Polynomial:
+        while (next_value := value.substituted(self._rules)) is not value:
+            value = next_value.modulo(self._p)
+        return value
+
+    def _learn(self, name: int, value: Polynomial) -> None:
+        """One digit of a reduced element depends on the quotient, and so tells what a word of that is congruent to.
+
+        In the last digit the quotient then cancels, and what is left beside the other digits is the element.
+        """
+        origins, factors = self._numbers.symbols.origins, value.factors
+        linear = Polynomial({monomial: c for monomial, c in value.terms.items() if len(monomial) < 2})
+        words = [it for it in linear.variables - factors if it in origins or it in self._numbers.owners]
+        if words and min(value.variables) >= 0:
+            word = max(words)
+            inverse = pow(value.terms[word,], -1, self._p)
+            self._rules[word] = ((variable(name) - value) * inverse + variable(word)).modulo(self._p)
+        elif factors:
+            self._steps[step := self._new()] = value - linear
+            self._rules[name] = linear + variable(step)
+        else:
+            self._rules[name] = value
+
+    def _new(self) -> int:
+        return self._numbers.symbols.new(0, self._p - 1)
