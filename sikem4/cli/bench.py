@@ -50,18 +50,30 @@ def run(args: argparse.Namespace, campaign: Campaign, theirs: Implementation | N
         say(f"Finished results are kept in {args.results}: {len(results)} from this run.", notice=True)
         raise
     campaign.announce_all()
-    rows = _rows(ledger, results)
-    if shown := [record for row in rows for record in row.records]:
+    if shown := _with_earlier(ledger, results):
         say(f"\n{summary(shown)}\n")
-
-    def of(implementation: Implementation) -> list[Result]:
-        plans = [plan for plan in ledger.plans if plan.implementation == implementation]
-        has_failed = any(each == implementation for each, _ in campaign.failures)
-        return [] if has_failed else results_of(row for row in rows if any(plan.fills(row) for plan in plans))
-
-    if theirs and (compared := [result for each in mine for result in of(each)]) and of(theirs):
-        say(formats.render(against.document(against.pairs(compared, of(theirs))), "text"))
+    if theirs:
+        # Runs from another time, or on another seed, are not what the two sides have just been given alike.
+        is_noisy = isinstance(campaign.platform, Native) and not args.resume
+        seed = dict(campaign.options.variables).get("SEED")
+        alike = (
+            results if is_noisy else [each for each in shown if each.run and str(each.run.seed or "") == (seed or "")]
+        )
+        _say_ratios(campaign, ledger, records.rows(alike), mine, theirs)
     return campaign.conclude(f"benchmarked on {campaign.platform.description}; the results are in {args.results}")
+
+
+def _say_ratios(
+    campaign: Campaign, ledger: Ledger, rows: list[Row], mine: list[Implementation], theirs: Implementation
+) -> None:
+    failed = {implementation for implementation, _ in campaign.failures}
+
+    def results(side: list[Implementation]) -> list[Result]:
+        plans = [plan for plan in ledger.plans if plan.implementation in side and plan.implementation not in failed]
+        return results_of(row for row in rows if any(plan.fills(row) for plan in plans))
+
+    if (ours := results(mine)) and (others := results([theirs])):
+        say(formats.render(against.document(against.pairs(ours, others)), "text"))
 
 
 def _make_alike(campaign: Campaign, theirs: Implementation) -> None:
@@ -109,10 +121,10 @@ def _measurements(args: argparse.Namespace, campaign: Campaign, ledger: Ledger) 
     return bench.measure(campaign, kinds, ledger, sampling=sampling, second_clock=second_clock)
 
 
-def _rows(ledger: Ledger, results: list[Record]) -> list[Row]:
+def _with_earlier(ledger: Ledger, results: list[Record]) -> list[Record]:
     """Someone's stray file among the older results is no reason to withhold the new ones."""
     try:
-        return ledger.rows()
+        return [record for row in ledger.rows() for record in row.records]
     except UserError as error:
         say(f"Showing only this run's results: {error}", notice=True)
-        return records.rows(results)
+        return results

@@ -119,7 +119,7 @@ def _campaign(args: argparse.Namespace, implementations: list[Implementation], p
         clock_mhz=benchmark_clock(args, platform),
         variables=tuple((name, str(int(value))) for name, value in variables.items() if value is not None),
     )
-    campaign.home_hashes = args.common is None
+    campaign.home_hashes = args.common is None and platform.board is not None
     return campaign
 
 

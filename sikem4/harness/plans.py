@@ -3,7 +3,10 @@
 Whatever then becomes of the run, the figures of earlier sources cannot pass for those of the code as it is.
 """
 
+import hashlib
+import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cached_property, partial
@@ -61,13 +64,6 @@ class Plan:
         if versions.code_of(self.implementation, self.code.scheme_flags) != self.code:
             raise UserError("its sources changed during the run; run it again")
 
-    def attempts(self, kinds: Sequence[Kind], failure: str | None = None) -> list[Attempt]:
-        each, now = self.implementation, datetime.now(UTC)
-        return [
-            Attempt(each.scheme, each.name, tuple(kinds), setup, self.code, now, each.primitive, failure)
-            for setup in self.setups
-        ]
-
     def records(self, kind: Kind, request: str, outcomes: Sequence[Outcome]) -> list[Record]:
         """From an outcome for each set-up."""
         each, now, seed = self.implementation, datetime.now(UTC), dict(self.options.variables).get("SEED")
@@ -108,7 +104,7 @@ class Ledger:
                 work[self.step(draft, "build", kinds)] = partial(_completed, draft, campaign.platform, setups)
         plans = {}
         for step, plan in campaign.each("Reading", work):
-            self._store(plan.attempts(plan.kinds))
+            self._store(plan, plan.kinds)
             plans[step] = plan
             self._steps[step] = plan, plan.kinds
         self.plans = [plans[step] for step in work if step in plans]
@@ -140,12 +136,29 @@ class Ledger:
 
     def _fail(self, step: Step, message: str) -> None:
         plan, kinds = self._steps[step]
-        self._store(plan.attempts(kinds, f"{step[1]}: {versions.without_home(headline(message))}"[:MAX_TEXT]))
+        self._store(plan, kinds, f"{step[1]}: {versions.without_home(headline(message))}"[:MAX_TEXT])
 
-    def _store(self, attempts: Iterable[Attempt]) -> None:
-        if self.folder:
-            for attempt in attempts:
-                records.store(self.folder, attempt)
+    def _store(self, plan: Plan, kinds: Sequence[Kind], failure: str | None = None) -> None:
+        if not self.folder:
+            return
+        each, now = plan.implementation, datetime.now(UTC)
+        path = os.path.relpath(each.folder.parent.resolve(), self.folder.resolve())
+        route = hashlib.sha256(os.fsencode(path)).hexdigest()[:16]
+        facts = plan.code, now, each.primitive, failure, route, _former_place(self.folder, plan, route)
+        for setup in plan.setups:
+            records.store(self.folder, Attempt(each.scheme, each.name, tuple(kinds), setup, *facts))
+
+
+def _former_place(results: Path, plan: Plan, route: str) -> str | None:
+    """A project that was moved or copied along with its results still has one folder of this name, and not two."""
+    each, earlier = plan.implementation, []
+    with suppress(UserError):  # whoever reads the results hears of a damaged file
+        name = records.normal_name(each.name), each.primitive
+        earlier = [old for old in records.attempts(results, each.scheme) if (old.implementation, old.primitive) == name]
+    earlier = records.relocated(earlier)
+    if any(old.code.folder == plan.code.folder for old in earlier):
+        return None
+    return next((old.code.folder for old in reversed(earlier) if old.route == route), None)
 
 
 def _completed(draft: Plan, platform: Platform, setups: Callable[[Setup], Iterable[Setup]], _: Listener) -> Plan:

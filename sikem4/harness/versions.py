@@ -25,8 +25,9 @@ def code_of(implementation: Implementation, scheme_flags: str) -> Code:
 
 
 def unreadable(implementation: Implementation) -> Code:
-    """For a folder of which make can say nothing."""
-    return Code(place(implementation.folder), "", "", _harness())
+    """For a folder of which make can say nothing. It is no version of any other folder's code."""
+    where = place(implementation.folder)
+    return Code(where, hashlib.sha256(f"unreadable {where}".encode()).hexdigest(), "", _harness())
 
 
 def place(folder: Path) -> str:

@@ -1,7 +1,7 @@
 """Benchmark results: what they are, their store in a `benchmarks/` folder, and the rows that they make."""
 
-from sikem4.records.folder import DEFAULT_FOLDER, check_writable, history, load, store
-from sikem4.records.grouping import Row, current, rows
+from sikem4.records.folder import DEFAULT_FOLDER, attempts, check_writable, history, load, store
+from sikem4.records.grouping import Row, current, relocated, rows
 from sikem4.records.model import (
     HEAP,
     LABELS,
@@ -42,6 +42,7 @@ __all__ = [
     "Row",
     "Run",
     "Setup",
+    "attempts",
     "check_writable",
     "current",
     "history",
@@ -50,6 +51,7 @@ __all__ = [
     "normal_name",
     "optional_labels",
     "parse_values",
+    "relocated",
     "rows",
     "store",
 ]

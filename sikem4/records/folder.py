@@ -74,7 +74,7 @@ def history(folder: Path, schemes: Collection[str] | None = None) -> list[Entry]
     """Every result and attempt in a `benchmarks/` folder, ours or pqm4's, oldest first; or those of some schemes."""
     if not folder.is_dir():
         raise UserError(f"{folder} is not a folder of results; `sikem4 bench` makes one")
-    paths = list(islice(_files(folder, schemes), MAX_FILES + 1))
+    paths = list(islice(_files(folder, (*LABELS, _ATTEMPTS), schemes), MAX_FILES + 1))
     if len(paths) > MAX_FILES:
         raise UserError(f"{folder} holds more than the limit of {MAX_FILES:,} results; move the older ones away")
     entries = {path: _read(Path(path)) for path in paths}
@@ -85,6 +85,12 @@ def history(folder: Path, schemes: Collection[str] | None = None) -> list[Entry]
 def load(folder: Path) -> list[Record]:
     """`history`, without the attempts."""
     return [entry for entry in history(folder) if isinstance(entry, Record)]
+
+
+def attempts(folder: Path, scheme: str) -> list[Attempt]:
+    """Those on one scheme, oldest first. Their results are left unread."""
+    entries = (_read(Path(path)) for path in _files(folder, [_ATTEMPTS], [normal_name(scheme)]))
+    return sorted((entry for entry in entries if isinstance(entry, Attempt)), key=_place_in_time)
 
 
 @contextmanager
@@ -113,7 +119,7 @@ def _text(record: Record, provenance: str) -> str:
     return f"{_OPENING}\n{figures}{ending}{_PROVENANCE} {provenance}"
 
 
-def _files(folder: Path, schemes: Collection[str] | None) -> Iterator[str]:
+def _files(folder: Path, tops: Collection[str], schemes: Collection[str] | None) -> Iterator[str]:
     """Unlike `glob`, this passes over no folder that it cannot read, and no link that leads nowhere."""
 
     def entries(parent: str | Path) -> list[os.DirEntry[str]]:
@@ -125,7 +131,7 @@ def _files(folder: Path, schemes: Collection[str] | None) -> Iterator[str]:
         return [each.path for each in chosen if not each.is_file()]
 
     try:
-        for kind in folders(folder, (*LABELS, _ATTEMPTS)):
+        for kind in folders(folder, tops):
             for primitive in folders(kind, PRIMITIVES):
                 for scheme in folders(primitive, schemes):
                     for implementation in folders(scheme):
@@ -152,7 +158,8 @@ def _attempt(scheme: str, implementation: str, primitive: Primitive, text: str) 
     from sikem4.records import provenance
 
     line = provenance.read(provenance.AttemptLine, text)
-    return Attempt(scheme, implementation, line.kinds, line.setup, line.code, line.created, primitive, line.failure)
+    facts = line.kinds, line.setup, line.code, line.created, primitive, line.failure, line.route, line.moved_from
+    return Attempt(scheme, implementation, *facts)
 
 
 def _record(scheme: str, implementation: str, primitive: Primitive, text: str, kind: Kind, path: Path) -> Record:

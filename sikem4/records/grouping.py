@@ -15,6 +15,7 @@ from sikem4.records.model import Attempt, Code, Entry, Kind, Record, Setup, labe
 
 Item = TypeVar("Item")
 Key = TypeVar("Key")
+Dated = TypeVar("Dated", Attempt, Entry)
 
 _EARLIER = "earlier sources"
 _UNKNOWN = "unknown sources"
@@ -71,12 +72,26 @@ def rows(entries: Iterable[Entry]) -> list[Row]:
     """By name. A row whose bench failed may have no records."""
     by_age = sorted(entries, key=lambda entry: entry.created)
     names = group_by(by_age, lambda each: (normal_name(each.scheme), normal_name(each.implementation), each.primitive))
-    return [row for name in sorted(names, key=lambda name: name[:2]) for row in _namesakes(names[name])]
+    return [row for name in sorted(names, key=lambda name: name[:2]) for row in _namesakes(relocated(names[name]))]
 
 
 def current(entries: Iterable[Entry]) -> list[Record]:
     """The records that tables show, oldest first."""
     return sorted((record for row in rows(entries) for record in row.records), key=lambda record: record.created)
+
+
+def relocated(entries: Sequence[Dated]) -> list[Dated]:
+    """The entries of one name, oldest first, each with the place to which its folder has since moved."""
+    moves: dict[str, str] = {}
+    result = []
+    for entry in reversed(entries):
+        code = entry.code
+        if code and code.folder in moves:
+            entry = replace(entry, code=replace(code, folder=moves[code.folder]))
+        if isinstance(entry, Attempt) and entry.moved_from:
+            moves[entry.moved_from] = entry.code.folder
+        result.append(entry)
+    return result[::-1]
 
 
 def with_variant(name: str, variant: str) -> str:

@@ -118,6 +118,8 @@ class Attempt:
     created: datetime
     primitive: Primitive = KEM
     failure: str | None = None
+    route: str | None = None  # a digest of the path from the results to the code's folder
+    moved_from: str | None = None  # where that path last led, if the results and the code have moved together
 
 
 Entry: TypeAlias = Record | Attempt

@@ -62,6 +62,8 @@ class AttemptLine(_Line):
     code: Code
     kinds: tuple[Kind, ...]
     failure: str | None
+    route: str | None = None
+    moved_from: str | None = None
 
 
 Line = TypeVar("Line", bound=_Line)
@@ -70,7 +72,7 @@ Line = TypeVar("Line", bound=_Line)
 def write(entry: Entry) -> str:
     own: dict[str, Any]
     if isinstance(entry, Attempt):
-        own = {"kinds": entry.kinds, "failure": entry.failure}
+        own = {name: getattr(entry, name) for name in ("kinds", "failure", "route", "moved_from")}
     else:
         own = {"image_sha256": entry.image_sha256, "run": entry.run}
     created = entry.created.astimezone(UTC).isoformat()

@@ -177,7 +177,7 @@ def _kinship(old: Result, now: Result) -> tuple[bool, ...]:
         old.name == now.name,
         bool(old.folder) and old.folder == now.folder,
         bool(old.variant) and old.variant.lower() == now.variant.lower(),
-        bool(old.sources) and old.sources == now.sources,
+        bool(old.sources) and old.sources == now.sources and old.folder != now.folder,
         old.origin.flags == now.origin.flags,
     )
 

@@ -45,9 +45,11 @@ def test_pqm4s_scripts_get_their_thirty_verdicts(make, tmp_path):
 
 
 def test_measuring_programs_send_pqm4s_lines(signer, payload):
-    speed, hashing, stack = (re.sub(r"\d+", "D", payload(signer, name)) for name in ("speed", "hashing", "stack"))
-    assert speed == "".join(f"{name} cycles:\nD\n" for name in OPERATIONS) + "+\n"
-    assert hashing == "".join(f"{name} cycles:\nD\n{name} hash cycles:\nD\n" for name in OPERATIONS) + "+\n"
+    texts = (payload(signer, name) for name in ("speed", "hashing", "stack"))
+    speed, hashing, stack = (re.sub(r"(?m)^[0-9a-f]+$", "D", text) for text in texts)
+    ending = "next random:\nD\n+\n"
+    assert speed == "".join(f"{name} cycles:\nD\n" for name in OPERATIONS) + ending
+    assert hashing == "".join(f"{name} cycles:\nD\n{name} hash cycles:\nD\n" for name in OPERATIONS) + ending
     assert stack == "".join(f"{name} stack usage:\nD\n" for name in OPERATIONS) + "Signature valid!\n\n"
 
 

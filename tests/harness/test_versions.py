@@ -109,6 +109,20 @@ def test_a_bench_follows_the_code_through_edits_failures_and_resuming(altered_to
     assert sorted(path.name for path in (tmp_path / "benchmarks").iterdir()) == ["attempts", "speed"]
 
 
+def test_a_project_that_moves_with_its_results_keeps_one_row(altered_toy, command, tmp_path):
+    def folders_after_bench(project, results):
+        (project / "kems/toy/ref/config.mk").write_text(f"$(error broken in {project.name})")
+        command("bench", "-p", "emulator", project / "kems/toy/ref", "--results", results, status=1)
+        return [row.code.folder.split("/")[-2] for row in records.rows(records.history(results))]
+
+    first, second = tmp_path / "first", tmp_path / "second"
+    shutil.copytree(altered_toy("toy/ref").folder, first / "kems/toy/ref")
+    assert folders_after_bench(first, first / "results") == ["first"]
+    shutil.copytree(first, second)
+    assert folders_after_bench(second, second / "results") == ["second"]
+    assert folders_after_bench(first, second / "results") == ["first", "second"]
+
+
 @pytest.mark.parametrize("trouble", ["interrupted", "edited"])
 def test_trouble_during_the_build_leaves_no_figure(altered_toy, measure, monkeypatch, tmp_path, trouble):
     kem, build = altered_toy("toy/ref"), bench.make_images
