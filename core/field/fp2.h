@@ -61,7 +61,8 @@ void fp2_mul_sum(fp2 *r, const fp2 *a, const fp2 *b, const fp2_factor c[2]);
 void fp2_prepare_real(fp2_factor *r, const fp *b);
 void fp2_mul_real(fp2 *r, const fp2 *a, const fp2_factor *b);
 
-/* Several steps of a formula at once. A back end has one of these only if backend.h defines its name in capitals. */
+/* Several steps of a formula at once. Where a back end has no kernel for one, the generated
+ * fp2_formulas.h makes the calls. */
 
 typedef struct {
     fp2 x, z;
@@ -73,7 +74,8 @@ void fp2_cross(fp2_pair *r, const fp2_pair *a, const fp2_factor *b, const fp2_fa
 /* The same for s = (a.x + a.z) c[0] + b c[1] and t = (a.x - a.z) c[2], where c[2] lies in GF(p). */
 void fp2_cross_sum(fp2_pair *r, const fp2_pair *a, const fp2 *b, const fp2_factor c[3]);
 
-/* r = a b^2, times a constant that is not zero. It suits a point, where only the ratio of x and z counts. */
+/* r = a b^2, times a constant that is not zero. It suits a point, where only the ratio of x and z counts.
+ * Without a kernel it overwrites b. */
 void fp2_times_square(fp2 *r, const fp2 *a, const fp2 *b);
 
 /* r = (a.x (s + t)^2 : a.z (s - t)^2), for fp2_cross's s and t. */

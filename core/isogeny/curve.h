@@ -5,6 +5,7 @@
 #ifndef SIKE_CURVE_H
 #define SIKE_CURVE_H
 
+#include "fp2_formulas.h"
 #include "ratio.h"
 
 /* x/z. The formulas mostly work on u = x + z and v = x - z. */
@@ -31,18 +32,11 @@ void point_double(point *r, const point *p, size_t count, const ratio *a24);
 /* One such doubling of a point that holds (u, v), each below 4p, in place of (x, z). */
 void point_double_uv(point *p, const ratio *a24);
 
-/* r = (p.x w.x^2 : p.z w.z^2), for w below 4p, which it overwrites. 2M + 2S. */
+/* r = (p.x w.x^2 : p.z w.z^2), for w below 4p, which it may overwrite. 2M + 2S. */
 static inline void point_times_squares(point *r, const point *p, point *w)
 {
-#ifdef FP2_TIMES_SQUARE
     fp2_times_square(&r->x, &p->x, &w->x);
     fp2_times_square(&r->z, &p->z, &w->z);
-#else
-    fp2_sqr(&w->x, &w->x);
-    fp2_sqr(&w->z, &w->z);
-    fp2_mul(&r->x, &p->x, &w->x);
-    fp2_mul(&r->z, &p->z, &w->z);
-#endif
 }
 
 /* r = [3^count]p for count > 0, where half_a = A/2 and C = 1. 2M + 3F + 6S a tripling. */

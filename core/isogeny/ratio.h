@@ -17,12 +17,7 @@ void ratio_prepare(ratio *r, size_t uses);
 /* Prepares the numerator's `plain` value, over 1. */
 void ratio_prepare_affine(ratio *r);
 
-/* Each multiplies a in place. Each gives a < 2p, except that the denominator 1 leaves a as it is. */
-static inline void times_numerator(fp2 *a, const ratio *r)
-{
-    fp2_mul_factor(a, a, &r->numerator);
-}
-
+/* Multiplies a in place. Gives a < 2p, except that the denominator 1 leaves a as it is. */
 static inline void times_denominator(fp2 *a, const ratio *r)
 {
     if (r->form == DENOMINATOR_ANY) {

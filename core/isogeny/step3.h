@@ -7,12 +7,10 @@
 /* (x (s + t)^2 : z (s - t)^2). 2M + 2F + 2S. */
 static IN_A_LOOP void map(point *r, const point *p, const ratio *step)
 {
-#ifdef FP2_STEP3
     if (step->form == DENOMINATOR_REAL) {
         fp2_step3(r, p, &step->numerator, &step->denominator);
         return;
     }
-#endif
     point scale;
 
     step_cross(&scale, p, step);

@@ -32,18 +32,17 @@ static inline void step_from_kernel(ratio *step, const point *kernel, size_t use
     ratio_prepare(step, uses);
 }
 
-/* r = (s + t, s - t), each below 4p, for s = p.u kernel.v and t = p.v kernel.u: how a step of any degree begins. 2F. */
+/* r = (s + t, s - t), each below 4p, for s = p.u kernel.v and t = p.v kernel.u: how a step of any degree begins. 2F.
+ * The step is what ratio_prepare gave. */
 static inline void step_cross(point *r, const point *p, const ratio *step)
 {
-#ifdef FP2_CROSS
     if (step->form == DENOMINATOR_REAL) {
         fp2_cross(r, p, &step->numerator, &step->denominator);
         return;
     }
-#endif
     fp2_sum_diff(&r->x, &r->z, &p->x, &p->z);
-    times_denominator(&r->x, step);
-    times_numerator(&r->z, step);
+    fp2_mul_factor(&r->x, &r->x, &step->denominator);
+    fp2_mul_factor(&r->z, &r->z, &step->numerator);
     fp2_sum_diff(&r->x, &r->z, &r->x, &r->z);
 }
 

@@ -12,7 +12,11 @@ OWN_FRAME static void first_halves(point *p, const point *kernel)
 
     step4_ratio(&step, kernel, (size_t)(kernel - p));
     for (; p < kernel; p++) {
-        step_cross(p, p, &step);
+        if (STEP4_REAL) {
+            fp2_cross(p, p, &step.numerator, &step.denominator);
+        } else {
+            step_cross(p, p, &step);
+        }
         fp2_sqr(&p->x, &p->x);
         fp2_sqr(&p->z, &p->z);
     }
@@ -39,30 +43,22 @@ OWN_FRAME static void second_half(point *p, const kernel_squares *k)
  * s = c0 (x^2 + z^2) + c1 (x - z)^2 and t = c2 (x^2 - z^2). */
 static inline void fused_step(point *p, const fp2_factor c[3])
 {
-#if STEP4_REAL && defined(FP2_STEP4)
-    fp2_step4(p, p, c);
-#else
+    if (STEP4_REAL) {
+        fp2_step4(p, p, c);
+        return;
+    }
     fp2 diff;
 
     fp2_sub_lazy(&diff, &p->x, &p->z, 2);
     fp2_sqr(&diff, &diff);
     fp2_sqr(&p->x, &p->x);
     fp2_sqr(&p->z, &p->z);
-#if STEP4_REAL && defined(FP2_CROSS_SUM)
-    fp2_cross_sum(p, p, &diff, c);
-#else
     fp2_sum_diff(&p->x, &p->z, &p->x, &p->z);
     fp2_mul_sum(&p->x, &p->x, &diff, c);
-    if (STEP4_REAL) {
-        fp2_mul_real(&p->z, &p->z, &c[2]);
-    } else {
-        fp2_mul_factor(&p->z, &p->z, &c[2]);
-    }
+    fp2_mul_factor(&p->z, &p->z, &c[2]);
     fp2_sum_diff(&p->x, &p->z, &p->x, &p->z);
-#endif
     fp2_sqr(&p->x, &p->x);
     fp2_sqr(&p->z, &p->z);
-#endif
 }
 
 OWN_FRAME static void fused_halves(point *p, const point *end, const kernel_squares *last, const point *kernel)
