@@ -9,7 +9,6 @@ from sikem4.errors import UserError
 from sikem4.gen.compiler.proof import ProofError, prove
 from sikem4.gen.field.backend import Backend
 from sikem4.gen.field.c_contracts import kernels_as_bounds
-from sikem4.gen.field.loose import LooseLayout
 from sikem4.gen.field.sources import core_file
 from sikem4.gen.isa.armv7m.kernel import Kernel
 from sikem4.gen.isa.armv7m.plans import Plan
@@ -58,11 +57,9 @@ def check_formulas(folder: Path, backend: Backend) -> None:
     files: dict[str, str | Path] = {path.name: path for path in folder.glob("*.[ch]")}
     for name in kernel_sources(backend):
         del files[name]
-    # The modular sums of loose limbs are kernels in name only: their C carries bounds, and stays.
-    own_sums = ("fp_add", "fp_sub") if isinstance(backend.layout, LooseLayout) else ()
     files |= {
         "contracts.h": str(backend.field_files(CALLED_BY_PROTOCOL)["contracts.h"]),
-        "kernels.c": kernels_as_bounds(backend.layout, [name for name in backend.kernels if name not in own_sums]),
+        "kernels.c": kernels_as_bounds(backend.layout, backend.kernels),
         "wide.h": core_file("wide.h"),
     }
     with scratch_implementation(folder.parent.name, folder.name, files) as scratch:

@@ -52,22 +52,6 @@ void fp_settle(fp *a)
     FP_BOUND(a, 2);
 }
 
-__attribute__((weak)) void fp_add(fp *r, const fp *a, const fp *b)
-{
-    FP_NEEDS(fp_add);
-    fp_add_lazy(r, a, b);
-    fp_settle(r);
-    FP_GIVES(fp_add);
-}
-
-__attribute__((weak)) void fp_sub(fp *r, const fp *a, const fp *b)
-{
-    FP_NEEDS(fp_sub);
-    fp_sub_lazy(r, a, b, 2);
-    fp_settle(r);
-    FP_GIVES(fp_sub);
-}
-
 /* X and g are even, so adding one zero to an odd digit's neighbour makes that digit even. */
 void fp_half(fp *r, const fp *a)
 {

@@ -5,12 +5,10 @@
 
 #include "fp2.h"
 
-static inline void fp2_times_square_steps(fp2 *r, const fp2 *a, const fp2 *b)
+static inline void fp2_times_square_steps(fp2 *r, const fp2 *a, fp2 *b)
 {
-    fp2 w;
-
-    fp2_sqr(&w, b);
-    fp2_mul(r, &w, a);
+    fp2_sqr(b, b);
+    fp2_mul(r, b, a);
 }
 #define fp2_times_square fp2_times_square_steps
 

@@ -23,12 +23,10 @@ static inline void fp2_cross_sum_steps(fp2_pair *r, const fp2_pair *a, const fp2
 }
 #define fp2_cross_sum fp2_cross_sum_steps
 
-static inline void fp2_times_square_steps(fp2 *r, const fp2 *a, const fp2 *b)
+static inline void fp2_times_square_steps(fp2 *r, const fp2 *a, fp2 *b)
 {
-    fp2 w;
-
-    fp2_sqr(&w, b);
-    fp2_mul(r, &w, a);
+    fp2_sqr(b, b);
+    fp2_mul(r, b, a);
 }
 #define fp2_times_square fp2_times_square_steps
 

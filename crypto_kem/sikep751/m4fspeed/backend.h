@@ -13,7 +13,6 @@
 #define FP2_OPERAND 4 /* and each half of a factor in GF(p^2) is below FP2_OPERAND * p */
 #define FP_WIDE_WORDS 48 /* in a sum of unreduced products */
 #define FP2_FACTOR_WORDS 108 /* in a prepared factor */
-#define FP2_CROSS_SUM 1
 #define FP_PRIVATE_CALLS 1
 #define FP_CHOICES_IN_ASSEMBLY 1
 

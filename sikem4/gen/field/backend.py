@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from sikem4.catalog import FORMULA_KERNELS
 from sikem4.gen import c_text
 from sikem4.gen.field import c_contracts, contracts, seam
 from sikem4.gen.field.layout import Layout
@@ -53,7 +52,6 @@ class Backend:
             "FP_WIDE_WORDS": f"{contracts.wide(layout, 'r', 2).words} /* in a sum of unreduced products */",
             "FP2_FACTOR_WORDS": f"{contracts.factors(layout, 'r').words} /* in a prepared factor */",
         }
-        values |= {name.upper(): 1 for name in FORMULA_KERNELS if name in self.kernels}
         values |= dict.fromkeys(self.features, 1)
         radix = f"R = 2^{layout.radix.bit_length() - 1}"
         about = f"The field of p = {self.prime}, with {radix}. An element's words have room for {layout.headroom}p."

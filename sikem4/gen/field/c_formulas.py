@@ -9,6 +9,8 @@ from sikem4.gen.field import seam
 from sikem4.gen.field.contracts import Contract
 from sikem4.gen.field.layout import Layout
 
+_SPENT = {"fp2_times_square": "b"}  # an operand that a stand-in overwrites, where a temporary would deepen the stack
+
 
 def header(layout: Layout, kernels: Collection[str]) -> str:
     contracts = seam.contracts(layout)
@@ -19,7 +21,8 @@ def header(layout: Layout, kernels: Collection[str]) -> str:
 
 def _function(contracts: Mapping[str, Contract], name: str) -> str:
     body = "".join(f"    {line}\n" for line in _statements(contracts, name))
-    signature = f"static inline void {name}_steps({', '.join(contracts[name].c_parameters)})"
+    parameters = (re.sub(rf"^const (.*\*{_SPENT.get(name)})$", r"\1", it) for it in contracts[name].c_parameters)
+    signature = f"static inline void {name}_steps({', '.join(parameters)})"
     return f"{signature}\n{{\n{body}}}\n#define {name} {name}_steps"
 
 
@@ -30,7 +33,8 @@ def _statements(contracts: Mapping[str, Contract], name: str) -> Iterator[str]:
     for index, step in enumerate(formula.steps):
         needed = {operand for later in formula.steps[index + 1 :] for operand in later.operands}
         for result, operand, coordinate in zip(step.results, step.operands, "xz", strict=False):
-            if operand not in needed and (operand not in formula.operands or operand.startswith("a.")):
+            is_ours = operand not in formula.operands or operand.startswith("a.") or operand == _SPENT.get(name)
+            if operand not in needed and is_ours:
                 places.setdefault(result, places[operand].replace("a->", "r->"))
             elif result not in places:
                 places[result] = f"&w.{coordinate}" if step.results[1:] else "&w"

@@ -13,7 +13,7 @@ from typing import ClassVar
 from sikem4.gen import c_text
 from sikem4.gen.field.backend import Backend
 from sikem4.gen.field.layout import Digit, Layout
-from sikem4.gen.field.two_digits import square_form
+from sikem4.gen.field.two_digits import TwoDigits, square_form
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,7 @@ class LooseLayout(Layout):
     slack: int = 0
 
     core_files: ClassVar[tuple[str, ...]] = ("fp_loose.c",)
+    modular_sums: ClassVar[tuple[str, Mapping[str, int]]] = TwoDigits.modular_sums
 
     @cached_property
     def c(self) -> int:
@@ -122,8 +123,8 @@ class LooseLayout(Layout):
 
 
 def with_loose_c(backend: Backend) -> Backend:
-    """Add the header of fp_loose.c, and the modular sums that it has besides what every layout's C has."""
+    """Add the header of fp_loose.c, and the price of the modular sums that it settles."""
     assert isinstance(backend.layout, LooseLayout)
     sums = dict.fromkeys(("fp_add", "fp_sub"), 4 * backend.layout.words)
     files = {**backend.files, "loose.h": backend.layout.header()}
-    return replace(backend, kernels=(*backend.kernels, *sums), files=files, cycles={**backend.cycles, **sums})
+    return replace(backend, files=files, cycles={**backend.cycles, **sums})
