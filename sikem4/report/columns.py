@@ -77,7 +77,7 @@ def _or_unknown(value: float | None) -> Number:
 
 
 def _cycles(result: Result) -> Sequence[Cell]:
-    return list(map(with_margin, _thousands(result.cycles), _thousands(margins(result))))
+    return list(map(with_margin, _thousands(result.cycles), (each and each / 1000 for each in margins(result))))
 
 
 def _statistic(name: str, result: Result) -> Sequence[Cell]:

@@ -48,7 +48,7 @@ def measured(results: Sequence[Result]) -> Table:
     operations = [" / ".join(dict.fromkeys(each)) for each in zip(*kinds, strict=True)]
 
     def cells(result: Result) -> dict[Column, Cell]:
-        means, margins = (map(_whole, each) for each in (result.cycles, variation.margins(result)))
+        means, margins = map(_whole, result.cycles), variation.margins(result)
         row = conditions.name_cells(result, names)
         row |= _per_operation(operations, "cycles", map(variation.with_margin, means, margins))
         row[Column("Runs")] = result.runs

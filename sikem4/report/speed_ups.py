@@ -17,7 +17,7 @@ _MOST_NAMES = 6
 
 
 def verdict(ratio: Ratio) -> str:
-    if ratio.low is None:
+    if not ratio.tells:
         return "too few runs"
     return ("faster" if ratio.value > 1 else "slower") if ratio.differs else "within error"
 
@@ -30,7 +30,7 @@ def brief(ratio: Ratio) -> str:
 def cells(result: Result, speed_up: SpeedUp | None) -> dict[Column, Cell]:
     def cell(ratio: Ratio) -> Number:
         decimals = _decimals(ratio)
-        interval = "" if ratio.low is None else f" ({ratio.low:.{decimals}f}-{ratio.high:.{decimals}f})"
+        interval = f" ({ratio.low:.{decimals}f}-{ratio.high:.{decimals}f})" if ratio.tells else ""
         return Number(ratio.value if ratio.differs else None, brief(ratio) + interval)
 
     return {

@@ -1,12 +1,17 @@
 """How the cycles of stored results vary from run to run."""
 
+import math
 from collections.abc import Sequence
 
 from sikem4.report import conditions
 from sikem4.report.results import NOT_MEASURED, Result, Spread
 from sikem4.report.table import Cell, Column, Number, Table
 
-MARGIN_NOTE = "Where the time varies, \N{PLUS-MINUS SIGN} gives the longer side of the mean's 95% interval."
+MARGIN_NOTE = (
+    "Where the time varies, \N{PLUS-MINUS SIGN} gives the longer side of the mean's 95% interval, "
+    "or ? after too few runs."
+)
+WIDEST = 2  # an interval that reaches past this many times its mean tells nothing
 
 _VARYING = 0.01  # of the median; timer interrupts alone stay far below it
 
@@ -16,17 +21,21 @@ def varies(spread: Spread) -> bool:
 
 
 def margins(result: Result) -> Sequence[float | None]:
-    """For each operation whose time varies, how far the interval of its mean reaches."""
-    return [
-        each.interval[1] - each.mean if varies(each) and each.interval else None for each in result.spreads
-    ] or NOT_MEASURED
+    """For each operation whose time varies, how far the interval of its mean reaches: without end, if it has none."""
+
+    def margin(operation: str, spread: Spread) -> float | None:
+        if interval := _interval(spread):
+            return interval[1] - spread.mean if varies(spread) else None
+        return math.inf if operation == "sign" or varies(spread) else None
+
+    return list(map(margin, result.operations, result.spreads)) or NOT_MEASURED
 
 
-def with_margin(mean: Number | None, margin: Number | None) -> Number | None:
+def with_margin(mean: Number | None, margin: float | None) -> Number | None:
     """The margin gets the mean's decimals, and is left out if it vanishes in them."""
-    if not (mean and margin and margin.value):
+    if not (mean and margin):
         return mean
-    text = f"{margin.value:,.{len(mean.text.partition('.')[2])}f}"
+    text = "?" if math.isinf(margin) else f"{margin:,.{len(mean.text.partition('.')[2])}f}"
     return Number(mean.value, f"{mean.text} \N{PLUS-MINUS SIGN} {text}") if text.strip("0.") else mean
 
 
@@ -61,7 +70,7 @@ def tables(results: Sequence[Result]) -> list[Table]:
             Column("Operation"): operation,
             Column("Runs"): spread.runs,
             Column("Mean", "cycles"): int(spread.mean),
-            Column("95% interval", "of the mean"): spread.interval and _range(*spread.interval),
+            Column("95% interval", "of the mean"): _range(spread),
             Column("Median", "cycles"): round(spread.median),
             Column("St. dev.", "cycles"): None if spread.deviation is None else round(spread.deviation),
             Column("Least", "cycles"): spread.least,
@@ -72,5 +81,12 @@ def tables(results: Sequence[Result]) -> list[Table]:
     return [conditions.table("Spread over the runs", [result for result, _, _ in shown], rows)] if rows else []
 
 
-def _range(low: float, high: float) -> Number:
+def _interval(spread: Spread) -> tuple[float, float] | None:
+    return spread.interval if spread.interval and spread.interval[1] < WIDEST * spread.mean else None
+
+
+def _range(spread: Spread) -> Number:
+    if not (interval := _interval(spread)):
+        return Number(None, "too few runs")
+    low, high = interval
     return Number(high - low, f"{low:,.0f}-{high:,.0f}")

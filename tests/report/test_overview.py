@@ -78,5 +78,12 @@ def test_signing_gets_mean_interval_median_spread_and_count(store, lines):
         store("sig/m4", speed=(500, signing, 700), primitive=SIGNATURE, platform="emulator-nucleo", clock_mhz=20)
     assert lines()[1].startswith("Scheme Implementation keygen sign verify")
     assert [line for line in lines() if re.match("sig m4 [a-z]", line)] == [
-        "sig m4 sign 3 3,000 335-26,827 2,000 2,646 1,000 6,000"
+        "sig m4 sign 3 3,000 too few runs 2,000 2,646 1,000 6,000"
     ]
+
+
+def test_enough_runs_give_the_mean_its_interval(store, lines, run):
+    for signing in range(1_000_000, 3_100_000, 100_000):
+        store("sig/m4", speed=(500_000, signing, 700_000), primitive=SIGNATURE)
+    (high,) = re.findall(r"sig m4 sign 21 2,000,000 1,7\d\d,\d+-2,(3\d\d),", "".join(lines()))
+    assert re.search(rf"500 +2,000 \N{{PLUS-MINUS SIGN}} ({high}|{int(high) + 1}) +700", run("compare", "sig"))

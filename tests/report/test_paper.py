@@ -23,7 +23,7 @@ def words(text):
 def test_a_signature_is_set_beside_signatures(signature, run):
     output = run("compare")
     assert "Signature schemes of claimed security level 2" in output
-    row = "ml-dsa-44 mine 713 1,972 \N{PLUS-MINUS SIGN} 4,618 711 35.7 98.6 35.5 3 7 - 3,732 modelled emulated NUCLEO"
+    row = "ml-dsa-44 mine 713 1,972 \N{PLUS-MINUS SIGN} ? 711 35.7 98.6 35.5 3 7 - 3,732 modelled emulated NUCLEO"
     assert f"{row}-L4R5ZI 20 sikem4" in words(output)
     assert not re.search("(?i)sike\\b|sikep|kem\\b|ciphertext|\\bours?\\b", output)
     (row,) = json.loads(run("compare", "ml-dsa-44/mine", "--format", "json"))["results"]
@@ -91,7 +91,7 @@ def test_chosen_columns_and_a_label(signature, run):
     )
     assert re.findall(r"\\label\{.*", output) == [r"\label{tab:Sig}"]
     assert r"Level & Scheme & sign & Flash \\" in output
-    assert r"2 & ml-dsa-44{*} & 1,972 $\pm$ 4,618 & -- \\" in output
+    assert r"2 & ml-dsa-44{*} & 1,972 $\pm$ ? & -- \\" in output
     assert r"2 & ml-dsa-44 & 3,943 & 19,592 \\" in output
     assert "{*} Modelled cycles." in output
 

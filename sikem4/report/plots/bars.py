@@ -43,7 +43,7 @@ def draw(comparison: Comparison, series: Sequence[Series]) -> Figure | None:
         axes.axvline(1, color="#444444", linewidth=0.6, linestyle="--")
         axes.set_title(operation.heading, fontsize=9)
         axes.tick_params(axis="y", length=0)
-    ratios = [ratio for _, _, speed_up in rows for ratio in speed_up.ratios if ratio and ratio.high]
+    ratios = [ratio for _, _, speed_up in rows for ratio in speed_up.ratios if ratio and ratio.tells]
     right = max([1.3, *((ratio.high or 1) * (1.3 if ratio.differs else 1.75) for ratio in ratios)])
     panels[0].set(xlim=(0, max(2.2, right)), ylim=(heights[-1] + 0.8, -0.8))
     panels[0].set_yticks(heights, ticks, fontsize=7)
@@ -61,13 +61,13 @@ def _bar(axes: Axes, height: float, ratio: Ratio, series: Series) -> None:
     if ratio.differs:
         fill = to_rgba(colour, 0.12 if series.modelled else 0.8)
         axes.barh(height, ratio.value, 0.76, facecolor=fill, edgecolor=colour, linewidth=0.9)
-    if ratio.low and ratio.high:
+    if ratio.tells and ratio.low and ratio.high:
         ink = "#222222" if ratio.differs else colour
         reach = [[ratio.value - ratio.low], [ratio.high - ratio.value]]
         axes.errorbar(ratio.value, height, xerr=reach, fmt="none", ecolor=ink, elinewidth=0.7, capsize=2, capthick=0.7)
     axes.annotate(
         speed_ups.brief(ratio).replace("x", "\N{MULTIPLICATION SIGN}"),
-        (ratio.high or 1, height),
+        (ratio.high if ratio.tells and ratio.high else 1, height),
         (_LABEL_PADDING, 0),
         textcoords="offset points",
         va="center_baseline",

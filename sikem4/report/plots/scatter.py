@@ -135,7 +135,12 @@ def _figure_with_legend(series: Sequence[Series], markers: int) -> Figure:
 
 def _scale(axes: Axes, markers: Sequence[_Marker]) -> None:
     xs = [marker.point[0] for marker in markers]
-    ys = [end for marker in markers for end in marker.interval or marker.point[1:]]
+    ys = [marker.point[1] for marker in markers]
+    # The error bar of too few runs leaves the plot, rather than squeeze all else.
+    for marker in markers:
+        if marker.interval:
+            y = marker.point[1]
+            ys += [max(marker.interval[0], y / variation.WIDEST), min(marker.interval[1], y * variation.WIDEST)]
     axes.set(xscale=_scale_for(xs), yscale=_scale_for(ys))
     axes.set(xlim=_fit(axes.xaxis, xs), ylim=_fit(axes.yaxis, ys))
     axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
