@@ -103,6 +103,23 @@ def test_on_the_nucleo_heap_and_stack_share_what_is_left_and_never_meet(planted,
     assert re.search("fits\nERROR fault: stack overflow", payload(planted(code), "stack", platform=NUCLEO))
 
 
+STEPS_OVER_THE_GUARD = {
+    "a fixed frame": '__asm__("sub sp, #0x40000; str r0, [sp]; add sp, #0x40000");',
+    "small steps": '__asm__(".rept 512; sub sp, #508; .endr; str r0, [sp]; .rept 512; add sp, #508; .endr");',
+    "a variable frame": "volatile int size = 256 << 10; volatile char frame[size]; frame[0] = 0; sink(frame, 0);",
+}
+
+
+@pytest.mark.parametrize("frame", STEPS_OVER_THE_GUARD)
+def test_on_the_nucleo_a_frame_that_steps_over_the_guard_faults(planted, frame):
+    code = f"char *volatile block = malloc(500 << 10); assert(block); {STEPS_OVER_THE_GUARD[frame]}"
+    built = build(planted(code), BuildOptions(platform=NUCLEO), ["stack"])
+    for timed in (False, True):
+        run = run_image(built.bin("stack"), board=BOARDS[NUCLEO], elf=built.elf("stack"), timed=timed)
+        assert b"ERROR fault: stack overflow" in run.serial
+        assert re.match("stack overflow: .* in crypto_kem_enc", str(run.fault))
+
+
 def test_a_debuggers_vector_catches_are_disarmed(toy):
     built = build(toy, BuildOptions(), ["stack"])
     machine = Machine(BOARDS["stm32f4discovery"], read_program(built.elf("stack")))
