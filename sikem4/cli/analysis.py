@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable
 from contextlib import closing
 from functools import partial
+from typing import TYPE_CHECKING
 
 from sikem4.catalog.targets import PLATFORM_NAMES
 from sikem4.cli import options
@@ -13,6 +14,9 @@ from sikem4.cli.tables import add_table_format, print_tables
 from sikem4.errors import UserError
 from sikem4.harness import BuildOptions, Implementation, select_implementations
 from sikem4.report.table import one_line
+
+if TYPE_CHECKING:
+    from sikem4.harness.direct import Scheme
 
 _MAX_CALLERS = 5
 _PUBLIC_DATA_HINT = (
@@ -67,22 +71,25 @@ def _at_least_two(text: str) -> int:
     return count
 
 
-def _profile(args: argparse.Namespace) -> int:
-    from sikem4.analysis.tables import profile_tables
+def _as_benchmarked(args: argparse.Namespace) -> tuple["Scheme", str]:
+    """The scheme with the hashes that `bench` would link, and its label."""
     from sikem4.harness.direct import load
 
-    implementation = options.one_implementation(args)
-    scheme = load(implementation, options.build_options(args))
-    print_tables(profile_tables(scheme, implementation.label, args.top), args)
+    implementation, chosen = options.one_implementation(args), options.build_options(args)
+    return load(implementation, chosen if args.common else chosen.at_home(implementation)), implementation.label
+
+
+def _profile(args: argparse.Namespace) -> int:
+    from sikem4.analysis.tables import profile_tables
+
+    print_tables(profile_tables(*_as_benchmarked(args), args.top), args)
     return 0
 
 
 def _stack(args: argparse.Namespace) -> int:
     from sikem4.analysis.tables import stack_table
-    from sikem4.harness.direct import load
 
-    implementation = options.one_implementation(args)
-    table, is_bounded = stack_table(load(implementation, options.build_options(args)), implementation.label)
+    table, is_bounded = stack_table(*_as_benchmarked(args))
     print_tables([table], args)
     return 0 if is_bounded else 1
 
