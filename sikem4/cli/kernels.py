@@ -92,7 +92,7 @@ def _on_the_emulator(it: Implementation, board: Board) -> _Figures:
 def _on_linux(it: Implementation) -> _Figures:
     from sikem4.harness.platforms.native import Native, processor_name, this_architecture
     from sikem4.verify.backends import committed
-    from sikem4.verify.kernel_driver import build_driver
+    from sikem4.verify.kernel_driver import build_driver, callable_functions
 
     platform = Native(it.name)
     try:
@@ -104,7 +104,7 @@ def _on_linux(it: Implementation) -> _Figures:
     compiler = [platform.compiler, "-O3", *COMMON_FLAGS, *platform.backend.flags]
     with TemporaryDirectory(prefix="sikem4-") as folder:
         driver = build_driver(committed(it), Path(folder), architecture.name, compiler, platform.launcher)
-        for name in driver.backend.kernels:
+        for name in callable_functions(driver.backend):
             driver.check(name, _SAMPLES)
         if not platform.foreign:
             times: dict[str, Cell] = {name: significant(time) for name, time in driver.nanoseconds().items()}
@@ -123,16 +123,20 @@ def _table(title: str, sets: _Figures) -> Table:
 
 
 def _check_bounds(args: argparse.Namespace) -> int:
+    from sikem4.gen.proof import ProofError, prove_backend
     from sikem4.verify.backends import committed
-    from sikem4.verify.bounds import check_formulas, prove_kernels
+    from sikem4.verify.bounds import check_formulas
 
     for it in _ours(args):
         backend = committed(it)
-        proved = prove_kernels(it)
+        try:
+            proved = prove_backend(backend)
+        except ProofError as error:
+            raise UserError(f"{it.label}: {error}") from None
         check_formulas(it.folder, backend)
-        others = [name for name in backend.kernels if name not in proved]
-        claims = [f"{len(proved)} kernels proved"] * bool(proved) + ["every formula keeps its bounds, for all inputs"]
-        print(f"{it.label}: {'; '.join(claims)}", flush=True)
-        if others:
-            print(f"  Assumed here, and only tested, by `sikem4 kernels`: {', '.join(others)}", flush=True)
+        claims = [f"{len(proved)} kernels proved from their assembly"] if proved else []
+        print(f"{it.label}: {'; '.join([*claims, 'every formula keeps its bounds, for all inputs'])}", flush=True)
+        if in_c := ", ".join(name for name in backend.kernels if name not in proved):
+            print(f"  These kernels are C, and only tested, by `sikem4 kernels`: {in_c}", flush=True)
+    print("Not proved: that the field's C computes on words what its contracts say. That is tested.")
     return 0

@@ -28,8 +28,9 @@ BACKENDS: Mapping[str, Callable[[ParameterSet], Backend]] = {
 def committed(implementation: Implementation) -> Backend:
     """The back end of one of SIKE's folders, with the assembly that lies in that folder."""
     backend = BACKENDS[implementation.name](SETS[implementation.scheme])
-    assembly = {path.name: path.read_text() for path in implementation.folder.glob("*.S")}
-    return replace(backend, files={**backend.files, **assembly})
+    # Kernels with a private convention read their constants from calls.c.
+    paths = (path for pattern in ("*.S", "calls.c") for path in implementation.folder.glob(pattern))
+    return replace(backend, files={**backend.files, **{path.name: path.read_text() for path in paths}})
 
 
 def kernel_sources(backend: Backend) -> list[str]:

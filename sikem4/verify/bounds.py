@@ -4,7 +4,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-from sikem4.catalog import IMPLEMENTATIONS
 from sikem4.errors import UserError
 from sikem4.gen.compiler.proof import ProofError, prove
 from sikem4.gen.field.backend import Backend
@@ -12,10 +11,8 @@ from sikem4.gen.field.c_contracts import kernels_as_bounds
 from sikem4.gen.field.sources import core_file
 from sikem4.gen.isa.armv7m.kernel import Kernel
 from sikem4.gen.isa.armv7m.plans import Plan
-from sikem4.gen.outputs import implementations
 from sikem4.gen.outputs.folders import CALLED_BY_PROTOCOL
-from sikem4.harness import BuildOptions, Implementation, build, scratch_implementation
-from sikem4.model.parameters import SETS
+from sikem4.harness import BuildOptions, build, scratch_implementation
 from sikem4.verify.backends import kernel_sources
 
 _VERIFY = BuildOptions(variables=(("EXTRA_CFLAGS", "-DSIKE_VERIFY -O0 -g0"),))
@@ -35,17 +32,6 @@ def prove_kernel(kernel: Kernel, plan: Plan, fpu: bool) -> None:
         prove(kernel.contract, kernel.built(plan, fpu).code)
     except ProofError as error:
         raise UserError(f"{kernel.contract.name} is not proved: {error}") from None
-
-
-def prove_kernels(it: Implementation) -> list[str]:
-    """Return the names of the kernels that are proved."""
-    if it.name not in IMPLEMENTATIONS:
-        return []
-    parameters, implementation = SETS[it.scheme], IMPLEMENTATIONS[it.name]
-    kernels = implementations.kernels(parameters, implementation)
-    for name, kernel in kernels.items():
-        prove_kernel(kernel, implementations.stored_plan(parameters, implementation, name), implementation.fpu)
-    return list(kernels)
 
 
 def check_formulas(folder: Path, backend: Backend) -> None:
