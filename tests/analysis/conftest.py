@@ -2,7 +2,7 @@ import pytest
 
 from sikem4.emu import Routines, link
 
-from ..verify.small_schemes import installed  # noqa: F401
+from ..verify.small_schemes import command, installed  # noqa: F401
 
 
 @pytest.fixture

@@ -34,8 +34,8 @@ def test_a_private_subroutine_belongs_to_its_function(assembled):
     assert costs(routines, "outer")["outer"][0] == 1
 
 
-def test_the_command_profiles_each_operation(sikem4, toy):
-    result = sikem4("profile", "toy/ref", "--scheme-dir", toy.folder.parent.parent, "--top", 2, "--format", "md")
+def test_the_command_profiles_each_operation(command, toy):
+    result = command("profile", "toy/ref", "--scheme-dir", toy.folder.parent.parent, "--top", 2, "--format", "md")
     assert result.returncode == 0, result.stderr
     tables = re.findall(
         r"(\w+): ([\d,]+) modelled cycles.*?multiply instructions\*\*\n\n(.*?)\n$", result.stdout, re.S | re.M
@@ -47,7 +47,7 @@ def test_the_command_profiles_each_operation(sikem4, toy):
         assert sum(int(row[2].replace(",", "")) for row in rows) == int(cycles.replace(",", "")) - 2
 
 
-def test_a_kem_that_does_not_work_is_not_profiled(sikem4, installed):
-    result = sikem4("profile", "small/ref", "--scheme-dir", installed(kem(decaps="ss[0] ^= 1;")).folder.parents[1])
+def test_a_kem_that_does_not_work_is_not_profiled(command, installed):
+    result = command("profile", "small/ref", "--scheme-dir", installed(kem(decaps="ss[0] ^= 1;")).folder.parents[1])
     assert (result.returncode, result.stdout) == (1, "")
     assert "disagrees with itself" in result.stderr

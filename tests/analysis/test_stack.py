@@ -149,11 +149,11 @@ def test_a_pointer_reaches_every_function_whose_address_is_taken(compiled):
 
 
 @pytest.fixture
-def stack(sikem4, installed):
+def stack(command, installed):
     """Runs the command, and returns its result and each operation's measured depth and bound."""
 
     def run(files):
-        result = sikem4("stack", "small/ref", "--scheme-dir", installed(files).folder.parents[1])
+        result = command("stack", "small/ref", "--scheme-dir", installed(files).folder.parents[1])
         rows = re.findall(r"^(\w+) +(\d+) +(\d+|-) ", result.stdout.replace(",", ""), re.M)
         return result, {operation: (int(measured), worst) for operation, measured, worst in rows}
 

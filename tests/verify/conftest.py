@@ -1,1 +1,1 @@
-from .small_schemes import installed  # noqa: F401
+from .small_schemes import command, installed  # noqa: F401

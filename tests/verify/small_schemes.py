@@ -1,9 +1,11 @@
 """A small KEM and a small signature scheme, with places where a test can plant C statements. Neither is secure."""
 
 import re
+from subprocess import CompletedProcess
 
 import pytest
 
+from sikem4.cli import main
 from sikem4.harness import Implementation
 
 _HEADERS = """#include <assert.h>
@@ -99,6 +101,12 @@ int crypto_sign_open(uint8_t *m, size_t *mlen, const uint8_t *sm, size_t smlen, 
     return 0;
 }
 """
+
+
+@pytest.fixture
+def command(capfd, private_builds):
+    """Runs sikem4 in this process, which spares each call the imports."""
+    return lambda *words: CompletedProcess(words, main(list(map(str, words))), *capfd.readouterr())
 
 
 @pytest.fixture

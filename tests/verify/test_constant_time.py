@@ -20,11 +20,13 @@ DECLASSIFY = "crypto_declassify(&again, sizeof again);"
 
 
 @pytest.fixture
-def check(sikem4, installed):
+def check(command, installed):
     """Runs check-ct with C statements planted at the places that the keywords name."""
 
     def run(*options, scheme=kem, **planted):
-        return sikem4("check-ct", "small/ref", "--scheme-dir", installed(scheme(**planted)).folder.parents[1], *options)
+        return command(
+            "check-ct", "small/ref", "--scheme-dir", installed(scheme(**planted)).folder.parents[1], *options
+        )
 
     return run
 
@@ -33,30 +35,34 @@ def verdicts(result):
     return dict(re.findall(r"^  (\w+): (?!warning)(.*)", result.stdout, re.M))
 
 
-def test_sound_code_passes_though_it_reads_the_public_key_in_the_secret_key(check):
-    result = check(decaps="sink = table[sk[HALF]];")
+def test_sound_code_passes_though_it_divides_public_values_and_reads_the_public_key_in_the_secret_key(check):
+    result = check(encaps="sink = 100 / seven;", decaps="sink = table[sk[HALF]];")
     assert (result.returncode, result.stdout.splitlines()[0]) == (0, "small/ref SUCCESSFUL")
     assert [verdict.startswith("same branches") for verdict in verdicts(result).values()] == [True] * 3
+    assert re.search(rf"encaps: warning: a division.*`udiv.*kem.c:{line_of('encaps')}", result.stdout)
 
 
 @pytest.mark.parametrize(
-    ("operation", "code", "says"),
+    "leaks",
     [
-        ("decaps", "if (difference) return 1;", "one bit of the ciphertext flipped, a branch goes another way"),
-        ("decaps", "sink = table[sk[0]];", "another secret key and a random ciphertext, a data address differs"),
-        ("encaps", "table[ss[0]] = 1;", "other randomness, a data address differs: `strb"),
-        ("keypair", "sink = sk[0] / seven;", "other randomness, a division has other operands: `udiv"),
+        {
+            "keypair": ("sink = sk[0] / seven;", "other randomness, a division has other operands: `udiv"),
+            "decaps": ("if (difference) return 1;", "one bit of the ciphertext flipped, a branch goes another way"),
+        },
+        {
+            "encaps": ("table[ss[0]] = 1;", "other randomness, a data address differs: `strb"),
+            "decaps": ("sink = table[sk[0]];", "another secret key and a random ciphertext, a data address differs"),
+        },
     ],
-    ids=["early exit", "secret index", "secret store", "secret division"],
+    ids=["secret division and early exit", "secret store and index"],
 )
-def test_a_planted_leak_is_named_with_its_line(check, operation, code, says):
-    result = check(**{operation: code})
+def test_each_planted_leak_is_named_with_its_line(check, leaks):
+    result = check(**{operation: code for operation, (code, _) in leaks.items()})
     found = verdicts(result)
-    leak = found.pop(operation)
     assert (result.returncode, result.stdout.splitlines()[0]) == (1, "small/ref FAILED")
-    assert says in leak
-    assert re.search(rf"in crypto_kem_\w+ \(kem.c:{line_of(operation)}\)", leak)
-    assert all(verdict.startswith("same branches") for verdict in found.values())
+    for operation, (_, says) in leaks.items():
+        assert re.search(rf"{says}.*in crypto_kem_\w+ \(kem.c:{line_of(operation)}\)", found.pop(operation))
+    assert [verdict.startswith("same branches") for verdict in found.values()] == [True]
 
 
 def test_a_planted_memcmp_is_caught(check):
@@ -64,12 +70,6 @@ def test_a_planted_memcmp_is_caught(check):
     assert result.returncode == 1
     assert re.search("a branch goes another way.* in memcmp", verdicts(result)["decaps"])
     assert re.findall("called from (.*)", result.stdout) == [f"crypto_kem_dec (kem.c:{line_of('decaps')})"]
-
-
-def test_a_division_of_public_values_is_flagged_without_failing(check):
-    result = check(encaps="sink = 100 / seven;")
-    assert result.returncode == 0
-    assert re.search(rf"encaps: warning: a division.*`udiv.*kem.c:{line_of('encaps')}", result.stdout)
 
 
 @both_ways
@@ -139,6 +139,6 @@ def test_valgrind_finds_a_leak_too_rare_for_traces(check):
         (("-p", "portable64", "--public", "f"), "--public works only with --valgrind"),
     ],
 )
-def test_an_option_that_would_be_ignored_is_refused(sikem4, options, says):
-    result = sikem4("check-ct", "sikep434", *options)
+def test_an_option_that_would_be_ignored_is_refused(command, options, says):
+    result = command("check-ct", "sikep434", *options)
     assert (result.returncode, says in result.stderr) == (1, True)
