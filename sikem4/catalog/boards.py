@@ -67,10 +67,6 @@ class Board:
     emulator: str | None  # the platform name of its twin in sikem4.emu
 
     @property
-    def make_fragment(self) -> str:
-        return f"mk/boards/{self.name}.mk"
-
-    @property
     def benchmark_clock(self) -> Clock:
         return self.clocks[0]
 

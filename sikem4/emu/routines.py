@@ -62,7 +62,6 @@ class Routines:
 
     With `boot`, the image first runs from reset until it idles, and calls go on from there, on its own stack.
     Otherwise `clock_mhz` may choose one of the board's clocks, for its flash wait states.
-    `strict` has no effect: what faults on the chip always faults here.
     """
 
     scratch = _SCRATCH
@@ -71,7 +70,6 @@ class Routines:
     def __init__(
         self,
         elf: Path,
-        strict: bool = False,
         *,
         board: Board = DISCOVERY,
         boot: bool = False,
