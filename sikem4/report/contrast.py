@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from sikem4.records import SEEDED
 from sikem4.report import ratios
 from sikem4.report.ratios import CONFIDENCE, Mean, Ratio
-from sikem4.report.results import Result, truncated_mean
+from sikem4.report.results import BENCHMARK_CLOCKS, Result, truncated_mean
 
-# The number of runs is compiled into the timed program, and so changes the few instructions around each call.
+# The number of runs is compiled into the timed program, where it changes the few instructions around each call and
+# moves the code that follows. Only flash with wait states makes the latter count.
 _LOOP_CYCLES = 8
+_LAYOUT_SHARE = 0.01
 _STEADY = 0.01  # of the mean; timer interrupts alone stay far below it
 
 
@@ -92,4 +94,8 @@ def _is_repeatable(ours: Result, theirs: Result) -> bool:
 
 
 def _slack(ours: Result, theirs: Result, index: int) -> float:
-    return _LOOP_CYCLES / (theirs.cycles[index] or 1) if (ours.runs or 1) != (theirs.runs or 1) else 0
+    """The share of a difference that another number of runs may explain."""
+    if (ours.runs or 1) == (theirs.runs or 1):
+        return 0
+    has_wait_states = ours.origin.clock_mhz and ours.origin.clock_mhz not in BENCHMARK_CLOCKS
+    return _LOOP_CYCLES / (theirs.cycles[index] or 1) + (_LAYOUT_SHARE if has_wait_states else 0)

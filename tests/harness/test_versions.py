@@ -177,3 +177,11 @@ def test_a_checkouts_schemes_get_its_hashes_and_sike_keeps_ours(toy, tmp_path):
 )
 def test_what_against_refuses(measure, arguments, message):
     assert message in measure(*arguments, status=1)
+
+
+@pytest.mark.full
+def test_against_on_a_board_draws_from_a_seed(toy_words, board, command):
+    options = "-p", "stm32f4discovery", "-u", board.port, "--against", "toy/ref", "-i", 3
+    output = command("bench", *toy_words, *options, *QUICK)
+    assert re.search(r"Against toy/ref: measured cycles.*\(seeded\)", output)
+    assert output.count("3, paired") == 3

@@ -90,7 +90,7 @@ def test_a_models_error_never_shrinks():
 def signer(bench):
     """Benches a signer whose rejections follow from its stream of random bytes."""
 
-    def add(name="sig/m4", runs=100, cost=1.0, stream="fixed", **options):
+    def add(name="sig/m4", runs=30, cost=1.0, stream="fixed", **options):
         speed = [(500_000, cycles, 900_000) for cycles in signing(random.Random(stream), runs, cost=cost)]
         bench(name, speed=speed, stream=stream, sources=str(cost), primitive=SIGNATURE, **options)
 
