@@ -133,7 +133,7 @@ class Processor:
     arguments: Sequence[str]
     preserved: Sequence[str]  # besides the stack pointer
     stack_pointer: str
-    return_address: str  # where it is on entry
+    link_register: str  # has the return address on entry. Without one, that is on top of the stack
     directive: str = ""  # that marks a listing for this instruction set
     red_zone: int = 0  # bytes below the stack pointer that no interrupt changes
     zero_register: str = ""

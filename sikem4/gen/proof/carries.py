@@ -48,7 +48,8 @@ class Carries:
         value, matters = weighted(weights.items()), top in self._flow.before_a_factor
         goal = Goal(self._word_bits * len(words), lambda _: not matters)
         if not isinstance(origin, Split):
-            fact = self.fact(value, goal)
+            are_words = all(end >> self._word_bits == 0 for word in words for end in self._ranges[word])
+            fact = self.fact(value, goal) if are_words else None
         elif top == origin.high or len(set(self._ranges[origin.high])) == 1:
             fact = self._exactly(value, replace(goal, bits=None, takes_lower=True))
         else:
@@ -73,8 +74,10 @@ class Carries:
 
     def _exactly(self, value: Polynomial, goal: Goal) -> Fact | None:
         """What `value` equals modulo 2^bits, where no word on the way wraps. Its own range is then of use."""
-        own = interval(value.terms, self._ranges)
-        return self._bounded(list(self._cases(value, None, {}, truncates=False)), goal, own)
+        cases = list(self._cases(value, None, {}, truncates=False))
+        if goal.bits and cases[1:]:  # what a comparison adds or negates usually wraps
+            return None
+        return self._bounded(cases, goal, interval(value.terms, self._ranges))
 
     def _cases(self, value: Polynomial, bits: int | None, case: Bits, truncates: bool) -> Iterator[tuple[Bits, Traced]]:
         try:

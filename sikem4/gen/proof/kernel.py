@@ -5,6 +5,7 @@ from itertools import groupby, product
 
 from sikem4.gen.compiler.opcodes import PIECE
 from sikem4.gen.field.contracts import Contract, Operand, Part
+from sikem4.gen.field.loose import LooseLayout
 from sikem4.gen.proof.bounds import Number, Numbers
 from sikem4.gen.proof.carries import Carries, Goal
 from sikem4.gen.proof.extremes import Range, interval
@@ -36,6 +37,7 @@ class _Proof:
         for result in contract.results:
             for operand in contract.may_overlap(result):
                 self._regions[operand.name].twins.append(self._regions[result.name])
+        self._limbs: dict[str, list[Value]] = {}  # of each part of the operands
         remaining = iter(public)
         self._values: list[Value] = [
             next(remaining) if operand.by_value else variable(self._on.new(0, part.bound - 1))
@@ -61,7 +63,10 @@ class _Proof:
         flow = Flow(self._on, [word for _, spelled in written for _, word in spelled])
         try:
             carries = Carries(self._numbers, flow, self._bits)
-            self._check_formula([self._checked_value(carries, *each) for each in written])
+            values = [self._checked_value(carries, *each) for each in written]
+            self._check_formula(values)
+            if contract.exact and self._layout.digits[1:] and not contract.results[0].source:
+                self._check_piecewise(values, [[word for _, word in spelled] for _, spelled in written])
         except ProofError as error:
             doubts = [doubt for name, doubt in self._on.doubts.items() if name in flow.live]
             raise ProofError(f"{error}; {doubts[0]}" if doubts else str(error)) from None
@@ -89,6 +94,7 @@ class _Proof:
             if limb.span != (0, 0):
                 words[number := self._on.new(*limb.span)] = limb.weight
                 word = variable(number)
+            self._limbs.setdefault(part.name, []).append(word)
             if limb.bits < self._bits:
                 word += self._on.unknown(self._bits - limb.bits, "is above a limb") * (1 << limb.bits)
             yield limb.word, word
@@ -144,6 +150,26 @@ class _Proof:
             wrong = [name for name, error in errors if not residues.is_zero(error)]
         if wrong:
             raise ProofError(f"{wrong[0]} is not what the contract says")
+
+    def _check_piecewise(self, digits: Sequence[Polynomial], limbs: Sequence[Sequence[Polynomial]]) -> None:
+        """C bounds an exact sum by the bounds of its terms. That needs the sum to hold in each digit, or loose limb."""
+        layout, parts = self._layout, [part for it in self._contract.operands if not it.by_value for part in it.parts]
+        count, (stored, public) = len(layout.digits), (self._values[: len(parts)], self._values[len(parts) :])
+        columns: list[tuple[int, Sequence[Value], Sequence[Value]]] = [
+            (digit.of_p, stored[d::count], digits[d::count]) for d, digit in enumerate(layout.digits)
+        ]
+        if isinstance(layout, LooseLayout):
+            places = (divmod(index, count) for index in range(layout.words))
+            columns = [
+                (of_p, [self._limbs[part.name][j] for part in parts[d::count]], [it[j] for it in limbs[d::count]])
+                for of_p, (j, d) in zip(layout.multiple_of_p(1), places, strict=True)
+            ]
+        for of_p, terms, results in columns:
+            offsets = self._contract.value(*[0] * len(terms), *public)
+            for found, wanted, offset in zip(results, self._contract.value(*terms, *public), offsets, strict=True):
+                error = Polynomial.of(found - wanted + offset - offset // layout.p * of_p)
+                if self._numbers.written_out(error, {}).terms:
+                    raise ProofError("the result is right, but not digit by digit and limb by limb")
 
 
 def _inside(inner: Range, outer: Range) -> bool:

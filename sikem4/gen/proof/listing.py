@@ -121,16 +121,18 @@ def _argument(processor: Processor, slot: Slot, text: str, size: int) -> Argumen
     if register := processor.registers.get(text):
         return (register,) if register.kind in slot.kinds else None
     if text.startswith("["):
-        return address(text, slot.bits // PIECE or size // PIECE_BYTES) if MEMORY in slot.kinds else None
+        return _address(text, slot.bits // PIECE or size // PIECE_BYTES) if MEMORY in slot.kinds else None
     if text.startswith("{"):
         return _listed(processor, text) if LIST in slot.kinds else None
     if IMMEDIATE not in slot.kinds:
         return None
     value, least = _sum(text), -(1 << slot.bits - 1) if slot.bits == processor.word_bits else 0
-    return value if value.names or least <= value.number < 1 << slot.bits else None
+    if value.names:  # where an operand may also be memory, a bare label can mean what lies there
+        return value if slot.kinds == (IMMEDIATE,) else None
+    return value if least <= value.number < 1 << slot.bits else None
 
 
-def address(text: str, pieces: int) -> Address:
+def _address(text: str, pieces: int) -> Address:
     """[place], [place]! to leave the place in its register, or [place], step to move that on afterwards."""
     match = re.fullmatch(_ADDRESS, text)
     assert match

@@ -6,9 +6,9 @@ from typing import Any
 
 from sikem4.gen.compiler.opcodes import PIECE, Register, Slot
 from sikem4.gen.proof.extremes import interval
-from sikem4.gen.proof.listing import CODE, PIECE_BYTES, Address, Argument, Instruction, Listing, Sum, address
+from sikem4.gen.proof.listing import CODE, PIECE_BYTES, Address, Argument, Instruction, Listing, Sum
 from sikem4.gen.proof.polynomial import Polynomial, Value, variable
-from sikem4.gen.proof.symbols import ProofError, Symbols
+from sikem4.gen.proof.symbols import ProofError, Split, Symbols
 
 Piece = tuple[Value, int]  # a value, and which of its pieces. Moving it says nothing about what it means
 _MARGIN = 1 << 20  # bytes between any object and the ends of the address space
@@ -42,12 +42,12 @@ class Machine:
         self._top, self._caller = self._pointer(), self._pointer()
         self.set(self._sp, pieces_of(self._top, self._bits))
         link = pieces_of(self._caller, self._bits)
-        if register := self._processor.registers.get(self._processor.return_address):
+        if register := self._processor.registers.get(self._processor.link_register):
             self.set(register, link)
             self._end = self._top
         else:
             self._stack[self._top] = {PIECE_BYTES * index: piece for index, piece in enumerate(link)}
-            self._end = self._top + PIECE_BYTES * address(self._processor.return_address, len(link)).pieces
+            self._end = self._top + PIECE_BYTES * len(link)
 
     def _pointer(self) -> Polynomial:
         return variable(self._on.new(_MARGIN, (1 << self._bits) - _MARGIN))
@@ -231,6 +231,11 @@ class Machine:
             return self._stack[base].get(offset) or (self._on.unknown(PIECE, "reads a slot that was not written"), 0)
         raise ProofError("this reads outside the arguments, the tables and the frame")
 
+    def _is_public(self, base: Polynomial) -> bool:
+        """Whether it comes from the stack pointer alone, which may have been aligned."""
+        origins = (self._on.origins.get(name) for name in base.variables - self._top.variables)
+        return all(isinstance(it, Split) and it.value.variables == self._top.variables for it in origins)
+
     def _in_frame(self, base: Polynomial, offset: int, end: Polynomial) -> bool:
         return interval((base - end).terms, self._on.ranges)[1] + offset + PIECE_BYTES <= 0
 
@@ -239,7 +244,7 @@ class Machine:
         self._move_on(at, base + offsets[0])
         if (region := self._regions.get(base)) and region.writable and offsets[0] >= 0 and offsets[-1] < region.size:
             region.cells.update(zip(offsets, pieces, strict=True))
-        elif offsets[0] >= self._floor(base) and self._in_frame(base, offsets[-1], self._top):
+        elif self._is_public(base) and offsets[0] >= self._floor(base) and self._in_frame(base, offsets[-1], self._top):
             for other in self._stack.keys() - {base}:  # how far apart an aligned frame is from the rest is not known
                 cells = self._stack[other].items()
                 self._stack[other] = {offset: piece for offset, piece in cells if other == self._top and offset >= 0}

@@ -4,6 +4,7 @@ Written out digit by digit, a formula of several steps has millions of terms. So
 by the element less its other digits, which cancel wherever only the element counts, and each step gets a name.
 """
 
+import math
 from collections.abc import Sequence
 
 from sikem4.gen.proof.bounds import Numbers
@@ -49,6 +50,7 @@ class Residues:
         origins, factors = self._numbers.symbols.origins, value.factors
         linear = Polynomial({monomial: c for monomial, c in value.terms.items() if len(monomial) < 2})
         words = [it for it in linear.variables - factors if it in origins or it in self._numbers.owners]
+        words = [it for it in words if it >= 0 and math.gcd(value.terms[it,], self._p) == 1]
         if words and min(value.variables) >= 0:
             word = max(words)
             inverse = pow(value.terms[word,], -1, self._p)

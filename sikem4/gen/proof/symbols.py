@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 from sikem4.errors import UserError
 from sikem4.gen.compiler.opcodes import Algebra
@@ -66,9 +67,9 @@ class Symbols(Algebra):
             raise ProofError("this needs a value that does not depend on the operands")
         return value
 
-    def choose(self, bit: Value, if_set: Value, if_clear: Value) -> Value:
+    def choose(self, bit: Value, if_set: Value, if_clear: Value) -> Any:
         if isinstance(bit := _plain(bit), int):
-            return if_set if bit else if_clear
+            return super().choose(bit, if_set, if_clear)
         cases = Polynomial.of(if_clear), Polynomial.of(if_set)
         if (cases[1] - cases[0]).is_constant:
             return _plain(cases[0] + bit * (cases[1] - cases[0]))
@@ -81,10 +82,10 @@ class Symbols(Algebra):
         self.origins[result := self.new(min(ends), max(ends))] = Choice(number, (first, second))
         return variable(result) * common
 
-    def bitwise_and(self, x: Value, y: Value, bits: int) -> Value:
+    def bitwise_and(self, x: Value, y: Value, bits: int) -> Any:
         x, y, ones = _plain(x), _plain(y), (1 << bits) - 1
         if isinstance(x, int) and isinstance(y, int):
-            return x & y & ones
+            return super().bitwise_and(x, y, bits)
         for word, mask in ((x, y), (y, x)):
             if (bit := self._of_mask(mask, bits)) is not None:
                 return self.choose(bit, self.unsigned(word, bits), 0)
@@ -99,19 +100,19 @@ class Symbols(Algebra):
                 return rest if least >= 0 else variable(self._split(rest, bits, 0, min(most, kept)).low)
         return self.unknown(bits, "combines bits in a way that has no rule")
 
-    def bitwise_or(self, x: Value, y: Value, bits: int) -> Value:
+    def bitwise_or(self, x: Value, y: Value, bits: int) -> Any:
         x, y = self.unsigned(x, bits), self.unsigned(y, bits)
         if isinstance(x, int) and isinstance(y, int):
-            return x | y
+            return super().bitwise_or(x, y, bits)
         for low, high in ((x, y), (y, x)):
             above = 1 << interval(Polynomial.of(low).terms, self.ranges)[1].bit_length()
             if all(c % above == 0 for c in Polynomial.of(high).terms.values()):
                 return x + y
         return self.unknown(bits, "combines bits that may overlap")
 
-    def bitwise_xor(self, x: Value, y: Value, bits: int) -> Value:
+    def bitwise_xor(self, x: Value, y: Value, bits: int) -> Any:
         if isinstance(x, int) and isinstance(y, int):
-            return (x ^ y) % (1 << bits)
+            return super().bitwise_xor(x, y, bits)
         if x == y:
             return 0
         for word, mask in ((x, y), (y, x)):
@@ -140,7 +141,7 @@ class Symbols(Algebra):
     def _divided(self, x: Value, bits: int, *, is_word: bool = False) -> tuple[Value, Value]:
         """A sum that `is_word` gets a variable even if it cannot carry, since it may be the top of a number."""
         if isinstance(x, int):
-            return x % (1 << bits), x >> bits
+            return super().unsigned(x, bits), super().shifted(x, bits)
         mask = (1 << bits) - 1
         whole = {monomial: c >> bits for monomial, c in x.terms.items() if monomial and not c & mask}
         if whole:

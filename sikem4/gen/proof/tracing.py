@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from heapq import heappop, heappush
 from typing import NamedTuple
 
+from sikem4.gen.compiler.opcodes import PIECE
 from sikem4.gen.proof.bounds import Numbers
 from sikem4.gen.proof.flow import Flow
 from sikem4.gen.proof.polynomial import Polynomial, Terms, variable
@@ -107,7 +108,7 @@ class Tracer:
 
     def _rewrite_high(self, split: Split, weight: int) -> None:
         is_plain = abs(weight).bit_count() == 1 or self._waiting.get(split.low, 0) << split.bits == weight
-        if not is_plain and self._ranges[split.high] == (0, 1):  # a comparison, which multiplies a constant
+        if not is_plain and self._is_carry(split):  # of a comparison, which multiplies a constant
             raise DependsOnBitError(split.high)
         if weight % (1 << split.bits):
             self._shift, self._modulus, weight = self._shift + _FINER, self._modulus << _FINER, weight << _FINER
@@ -117,6 +118,11 @@ class Tracer:
         self._add(variable(split.low), -(weight >> split.bits))
         if weight > 0 and weight.bit_count() == 1:
             self._below.setdefault(self._shift + 1 - weight.bit_length(), split)
+
+    def _is_carry(self, split: Split) -> bool:
+        """An estimate of a quotient may be 0 or 1 too, but it comes from a product or a shift."""
+        adds = split.bits >= PIECE and all(abs(c) == 1 for monomial, c in split.value.terms.items() if monomial)
+        return adds and self._ranges[split.high] == (0, 1)
 
     def _rewrote_low(self, split: Split, weight: int) -> bool:
         least, most = self._ranges[split.high]

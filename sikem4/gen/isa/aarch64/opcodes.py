@@ -21,6 +21,6 @@ PROCESSOR = Processor(
     arguments=[f"x{i}" for i in range(8)],
     preserved=[f"x{i}" for i in range(18, 30)],
     stack_pointer="sp",
-    return_address="x30",
+    link_register="x30",
     zero_register="xzr",
 )

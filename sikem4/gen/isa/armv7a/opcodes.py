@@ -110,6 +110,6 @@ PROCESSOR = Processor(
     arguments=arm.ARGUMENTS_32,
     preserved=(*arm.PRESERVED_32, *(f"d{i}" for i in range(8, 16))),
     stack_pointer="sp",
-    return_address="lr",
+    link_register="lr",
     directive=".arm",
 )

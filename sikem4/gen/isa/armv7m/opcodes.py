@@ -22,7 +22,7 @@ PROCESSOR = Processor(
     arguments=arm.ARGUMENTS_32,
     preserved=(*arm.PRESERVED_32, *(f"s{i}" for i in range(16, 32))),
     stack_pointer="sp",
-    return_address="lr",
+    link_register="lr",
     directive=".thumb",
     width_suffix=".w",
 )
