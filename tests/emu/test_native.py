@@ -59,3 +59,11 @@ def test_a_changed_header_gives_a_new_library(source):
     for value in (1, 2):
         source.with_name("value.h").write_text(f"#define VALUE {value}")
         assert native.load(source).answer() == value
+
+
+def test_the_structures_of_a_header_are_parsed_once_for_its_text(source, tmp_path, capsys):
+    header = source.with_suffix(".h")
+    for count in (3, 5, 3):
+        header.write_text(f"enum {{ COUNT = {count} }}; struct row {{ uint32_t words[COUNT]; }};")
+        assert native.types(header).sizeof("struct row") == 4 * count
+    assert (len(list(tmp_path.glob("a cache/sikem4/native/*"))), capsys.readouterr().out) == (2, "")
