@@ -5,13 +5,14 @@ import sys
 from pathlib import Path
 
 from sikem4.errors import UserError
-from sikem4.gen.compiler.proof import ProofError, prove
 from sikem4.gen.field.backend import Backend
 from sikem4.gen.field.c_contracts import kernels_as_bounds
 from sikem4.gen.field.sources import core_file
+from sikem4.gen.isa.armv7m.asm import source_file
 from sikem4.gen.isa.armv7m.kernel import Kernel
 from sikem4.gen.isa.armv7m.plans import Plan
 from sikem4.gen.outputs.folders import CALLED_BY_PROTOCOL
+from sikem4.gen.proof import prove
 from sikem4.harness import BuildOptions, build, scratch_implementation
 from sikem4.verify.backends import kernel_sources
 
@@ -28,10 +29,8 @@ kem.crypto_kem_dec(ss, ct, sk)
 
 
 def prove_kernel(kernel: Kernel, plan: Plan, fpu: bool) -> None:
-    try:
-        prove(kernel.contract, kernel.built(plan, fpu).code)
-    except ProofError as error:
-        raise UserError(f"{kernel.contract.name} is not proved: {error}") from None
+    """For a kernel that is not committed."""
+    prove(kernel.contract, [source_file("a proof", kernel.compiled(plan, fpu).routines, fpu=fpu)])
 
 
 def check_formulas(folder: Path, backend: Backend) -> None:

@@ -15,7 +15,7 @@ from sikem4.gen.isa.armv7m.plans import Plan
 from sikem4.harness import Implementation, sources
 from sikem4.model.field import Field
 from sikem4.model.parameters import SETS
-from sikem4.verify.backends import BACKENDS
+from sikem4.verify.backends import BACKENDS, committed
 from sikem4.verify.bounds import check_formulas
 
 from ..kem.selection import sampled
@@ -60,7 +60,7 @@ def test_the_command_proves_the_committed_assembly(capsys, monkeypatch, tmp_path
 
 
 def backend(name, scheme="sikep434"):
-    return BACKENDS[name](SETS[scheme])
+    return committed(Implementation.at(folder(scheme, name)))
 
 
 @pytest.mark.parametrize("name", sampled(["m4fspeed", "ref", "x86_64-ifma", "aarch64"], ["x86_64-ifma"]))
