@@ -100,7 +100,7 @@ def add_build_options(parser: argparse.ArgumentParser) -> None:
         "--common",
         choices=("sikem4", "pqm4"),
         help="whose hashes and AES to link: ours, or those of the pqm4 checkout that --scheme-dir names "
-        "(default: in `bench`, `build`, `test` and `testvectors` a checkout's for its own schemes, and otherwise ours)",
+        "(default: a checkout's for its own schemes, except in `kat` and `check-ct`, and otherwise ours)",
     )
 
 

@@ -31,7 +31,7 @@ class Row:
     records: tuple[Record, ...]  # oldest first, with any repeats
     benched: datetime
     failure: str | None = None  # why its last bench did not give all that was asked
-    outdated: bool = False  # its folder has since been benched with other sources, under another set-up
+    outdated: bool = False  # a later bench, under another set-up, had sources that are not known to be these
     variant: str = ""  # what tells it from other rows of its name, in a reader's words
 
     @property
@@ -113,7 +113,12 @@ def _namesakes(entries: Sequence[Entry]) -> list[Row]:
     by_claim = sorted(found, key=lambda row: (not row.outdated, row.benched))
     known = list({(row.setup, row.code): row for row in by_claim}.values())  # exact copies share a row
     unknown = [_by_image(old) for alike in by_setup.values() if (old := [e for e in alike if not e.code])]
-    return _labelled([*known, *(row for row in unknown if not any(_succeeds(new, row) for new in known))])
+    unknown = [
+        replace(old, outdated=any(new.benched > old.benched for new in known))
+        for old in unknown
+        if not any(_succeeds(new, old) for new in known)
+    ]
+    return _labelled([*known, *unknown])
 
 
 def _of_one_folder(own: Sequence[Entry], by_setup: dict[Setup, list[Entry]]) -> Iterator[Row]:

@@ -123,7 +123,7 @@ def test_a_project_that_moves_with_its_results_keeps_one_row(altered_toy, comman
     assert folders_after_bench(first, second / "results") == ["first", "second"]
 
 
-@pytest.mark.parametrize("trouble", ["interrupted", "edited"])
+@pytest.mark.parametrize("trouble", ["interrupted", pytest.param("edited", marks=pytest.mark.full)])
 def test_trouble_during_the_build_leaves_no_figure(altered_toy, measure, monkeypatch, tmp_path, trouble):
     kem, build = altered_toy("toy/ref"), bench.make_images
 

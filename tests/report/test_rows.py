@@ -157,6 +157,14 @@ def test_a_new_bench_succeeds_an_earlier_releases(store, bench, shown):
     assert shown() == [("toy/m4", 1000, None, 1)]
 
 
+def test_an_earlier_releases_figures_do_not_vouch_for_a_later_bench(store, bench, shown, run):
+    for folder in ("old", "benchmarks"):
+        store("toy/m4", folder=folder, speed=(7, 7, 7))
+    bench("toy/m4", common_library="pqm4 0123", **GOOD)
+    assert len(shown()) == 2
+    assert "nothing was compared" in run("compare", "--baseline", "old", status=1)
+
+
 @pytest.mark.parametrize("name", ["format1", "format2"])
 def test_what_each_release_stored_opens_whole_and_groups_as_it_did(run, name):
     folder, results = RELEASED / name, ("--results", RELEASED / name / "results")
