@@ -30,7 +30,7 @@ $(HOST_OBJ)/common/programs/%.o: common/programs/% $(HOST_OBJ)/flags
 	$(call host_compile,$(PROGRAM_FLAGS) $(EXTRA_CFLAGS))
 
 $(HOST_OBJ)/common/%.o: common/% $(HOST_OBJ)/common.flags
-	$(call host_compile,,$(call shared,$(HOST_OBJ)/common.flags,))
+	$(call host_compile,,$(call shared,$(HOST_OBJ)/common.flags))
 
 $(HOST_OBJ)/common/programs/kat_records.S.o: common/programs/kat_records.S $(KAT_FILE) $(HOST_OBJ)/flags $(KAT_NOTE)
 	$(call host_compile,$(KAT_FLAGS))

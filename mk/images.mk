@@ -49,7 +49,7 @@ $(OBJ)/program.flags: FORCE
 IS_SHARED = $(filter-out $(FOLDER)/% common/programs/% %/name.c,$<)
 
 # $(call compile,compiler and its own flags,flags that come last)
-compile = $(call run,CC     ,$(if $(IS_SHARED),$(call shared,$(OBJ)/flags,$1 $(CFLAGS) $(CPPFLAGS))) \
+compile = $(call run,CC     ,$(if $(IS_SHARED),$(call shared,$(OBJ)/flags)) \
     $(if $(filter --target=%,$1),ASSEMBLER='$(CC) $(ARCH)') $(call $(if $(filter --target=% -flto%,$1 $(CFLAGS) $2),listing,with_gnu_as),$1 $(CFLAGS) $(CPPFLAGS) $2))
 
 # GNU as lists what .include and .incbin read. -Wa would split a path at its commas.

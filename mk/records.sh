@@ -7,7 +7,7 @@
 #                                                     that are not as we wrote them
 #   records.sh listing <object> <source> <command>... compiles, and lists what an assembler without --MD reads
 #   records.sh mentions <record> <word>              prints the inputs that hold the word
-#   records.sh share <cache> <a note's record> <flags> <record> <object> <inputs> <command>...
+#   records.sh share <cache> <a note that starts with the compiler's version> <record> <object> <inputs> <command>...
 #                                       copies the object from the cache if all that went into it is unchanged,
 #                                       and otherwise runs the command and puts it there
 # It runs for every object, and starting processes is most of its time: hence each `exec`, and each loop.
@@ -110,17 +110,20 @@ mentions() {
     sed 1d "$1" 2>/dev/null | cut -d ' ' -f 3- | tr '\n' '\0' | xargs -0 grep -lsF "$2"
 }
 
-# An entry of the cache is an object and its state: its flags, its checksum, and the record's line for each source.
+# An entry of the cache is an object and its state: its command, its checksum, and the record's line for each source.
 share() {
-    read -r checksum size _ <"$2"
-    identity="$checksum $size $3" record=$4 object=$5 inputs=$6
-    entry=$1/$(echo "$identity" | cksum)
+    read -r identity <"$2"
+    cache=$1 record=$3 object=$4 inputs=$5
+    shift 5
+    for word; do
+        [ "${word#"$object"}" != "$word" ] || identity="$identity $word"
+    done
+    entry=$cache/$(printf '%s\n' "$identity" | cksum)
     entry=${entry% *}-${entry##* }
-    shift 6
     [ ! -e "$object.d" ] || rm -f "$object.d" "$object.as.d"
     [ -e "$entry.state" ] && restore <"$entry.state" 2>/dev/null && return
     "$@" || return
-    mkdir -p "${entry%/*}" || return 0
+    [ ! -e "$object.unlisted" ] && mkdir -p "$cache" || return 0
     publish "$entry.o" <"$object"
     { printf '%s\n' "$identity" && cksum <"$object" && prerequisites "$object.d" "$object.as.d" | checksums; } |
         publish "$entry.state"

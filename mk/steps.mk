@@ -27,9 +27,8 @@ $(Q)$2 || sh mk/records.sh fail $(call record_of,$@) $@ $(OUT) $(N) $(RESULTS)
 @sh mk/records.sh write $(call record_of,$@) $@ $(filter-out FORCE,$^)
 endef
 
-# $(call shared,note with the compiler's version,flags): goes before a command that compiles the same for every folder.
-shared = $(if $(CACHE),sh mk/records.sh share $(CACHE) $(call record_of,$1) $(call quote,$2 $<) \
-    $(call record_of,$@) $@ '$(filter-out FORCE,$^)')
+# $(call shared,note with the compiler's version): goes before a command that compiles the same for every folder.
+shared = $(if $(CACHE),sh mk/records.sh share $(CACHE) $1 $(call record_of,$@) $@ '$(filter-out FORCE,$^)')
 
 # $(call listing,compiler and flags): a command that compiles, for any compiler, and lists all that the assembler read.
 listing = sh mk/records.sh listing $@ $< $1

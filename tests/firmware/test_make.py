@@ -112,8 +112,8 @@ def test_an_object_whose_includes_cannot_be_listed_is_always_rebuilt(in_checkout
     assert re.findall(r"CC .*/(.*)", in_checkout(TOY, "libs", "LTO=1", f"TARGET_CC={compiler}").stdout) == ["table.c.o"]
 
 
-@pytest.mark.parametrize("name", ["a,b", "a^b@c+d~é"])
-def test_a_folder_may_have_any_character_that_make_can_handle(in_checkout, checkout, kem, name):
+def test_a_folder_may_have_any_character_that_make_can_handle(in_checkout, checkout, kem):
+    name = "a,b^c@d+e~é"
     kem.parent.rename(checkout / "crypto_kem" / name)
     image = f"bin/crypto_kem_{name}_ref_speed.bin"
     assert in_checkout(image, f"bin-host/crypto_kem_{name}_ref_test").stderr == ""
@@ -174,8 +174,8 @@ def test_cache_entries_are_replaced_whole_because_other_builds_write_them_too(tm
     def entries_after_compiling(source):
         (tmp_path / "source").write_text(source)
         compiler = ["sh", "-c", "cp source object && echo 'object: source' >object.d"]
-        share = ["sh", sources() / "mk/records.sh", "share", "cache", "note", "flags", "record", "object", "source"]
-        (tmp_path / "note").write_text("1 2 note\n")
+        share = ["sh", sources() / "mk/records.sh", "share", "cache", "note", "record", "object", "source"]
+        (tmp_path / "note").write_text("version\n")
         subprocess.run([*share, *compiler], cwd=tmp_path, check=True)
         return sorted((tmp_path / "cache").iterdir())
 
@@ -331,8 +331,8 @@ def test_setup_asks_apt_for_what_is_missing_through_sudo(in_checkout, bare_machi
     stand_in("python3", "exit 0")
     result = in_checkout("setup", fails=True, PATH=bare_machine)
     (install,) = (line.split() for line in result.stdout.splitlines() if line.startswith("sudo env"))
-    assert {"gcc-arm-none-eabi", "libnewlib-arm-none-eabi", "gcc", "stlink-tools"} <= set(install)
-    assert not {"python3-venv", "clang-tidy", *DEVELOPMENT_PACKAGES} & set(install)
+    assert {"gcc-arm-none-eabi", "libnewlib-arm-none-eabi", "gcc"} <= set(install)
+    assert not {"python3-venv", "clang-tidy", "stlink-tools", *DEVELOPMENT_PACKAGES} & set(install)
     assert set(in_checkout("setup-dev", fails=True, PATH=bare_machine).stdout.split()) >= DEVELOPMENT_PACKAGES
     assert "do not work" in result.stderr
 
