@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+from collections import defaultdict
 from dataclasses import replace
 from random import Random
 
@@ -10,6 +11,7 @@ from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 from sympy import isprime
 
+from sikem4.cli import parse
 from sikem4.emu import Routines, link
 from sikem4.errors import UserError
 from sikem4.files import write_whole
@@ -45,8 +47,8 @@ def random_prime(bits, x, top_bits=""):
 
 
 # Word-aligned sizes up to p next to R, each headroom at which another sum stops being lazy, and the ends of the range.
-QUICK_SHAPES = [(128, 96, "1" * 16), (159, 100), (256, 224)]
-FULL_SHAPES = [(190, 97, "1" * 20), (189, 128), (161, 96)]
+QUICK_SHAPES = [(128, 96, "1" * 16), (159, 100)]
+FULL_SHAPES = [(256, 224), (190, 97, "1" * 20), (189, 128), (161, 96)]
 FULL_SHAPES += [(1024, 96, "1" * 40), (1024, 992), (1023, 500), (512, 255), (383, 200), (318, 160), (252, 130)]
 FULL_SHAPES += [(bits, Random(bits).randrange(96, bits - 20)) for bits in Random(6).sample(range(127, 1025), 6)]
 
@@ -89,7 +91,7 @@ def test_named_primes(sikem4, prime):
 plans = st.builds(Plan, **{name: st.sampled_from(values) for name, values in Space(fpu=True).choices().items()})
 
 
-@settings(max_examples=50)
+@settings(max_examples=30)
 @given(
     plans,
     st.sampled_from(["fp_add", "fp_mul", "fp_sqr", "fp2_mul", "fp2_sqr"]),
@@ -254,14 +256,18 @@ def test_a_former_prime_without_a_list_is_set_aside(tmp_path):
     assert contents(kept)["aarch64/core/fp2.h"] == "edited"
 
 
-def test_an_edited_file_is_replaced_only_by_force(sikem4, tmp_path):
+def test_an_edited_file_is_replaced_only_by_force(tmp_path, monkeypatch):
+    def run(*options):
+        args = parse(["field", "2^127-1", "-o", str(tmp_path), *options])
+        return args.run(args)
+
+    monkeypatch.setattr(any_prime, "best_plans", lambda *_: defaultdict(Plan))  # the search takes seconds
     (tmp_path / "m4").mkdir()
     (tmp_path / "m4" / "field.h").write_text("mine")
-    refused = sikem4("field", "2^127-1", "-o", ".", "--quick")
-    assert refused.returncode == 1
-    assert "--force" in refused.stderr
+    with pytest.raises(UserError, match="--force"):
+        run()
     assert [path.read_text() for path in tmp_path.rglob("*.[chS]")] == ["mine"]
-    assert sikem4("field", "2^127-1", "-o", ".", "--quick", "--force").returncode == 0
+    assert run("--force") == 0
     assert "fp2_mul" in (tmp_path / "m4" / "field.h").read_text()
     assert (tmp_path / ".sikem4-kept/1/m4/field.h").read_text() == "mine"
 

@@ -14,7 +14,7 @@ from sikem4.workspace import sources
 @pytest.fixture(scope="session")
 def make(tmp_path_factory):
     """Runs make as a user would, and demands success unless `fails`. Keywords become environment variables."""
-    cache = f"OBJECT_CACHE={tmp_path_factory.mktemp('objects')}"
+    cache = f"OBJECT_CACHE={tmp_path_factory.getbasetemp()}/builds/.objects"  # as with `private_builds`
 
     def run(*arguments, folder=None, fails=False, **environment):
         inherited = {name: value for name, value in os.environ.items() if not name.startswith(("MAKE", "OPENCM3"))}

@@ -120,8 +120,8 @@ def test_on_the_nucleo_a_frame_that_steps_over_the_guard_faults(planted, frame):
         assert re.match("stack overflow: .* in crypto_kem_enc", str(run.fault))
 
 
-def test_a_debuggers_vector_catches_are_disarmed(toy):
-    built = build(toy, BuildOptions(), ["stack"])
+def test_a_debuggers_vector_catches_are_disarmed(planted):
+    built = build(planted(""), BuildOptions(), ["stack"])
     machine = Machine(BOARDS["stm32f4discovery"], read_program(built.elf("stack")))
     machine.power_up({machine.board.flash.start: built.bin("stack").read_bytes()})
     machine.system.registers[DEMCR] = 1 << 24 | 0x7F1

@@ -2,18 +2,40 @@
 
 import os
 import shutil
+import signal
 import subprocess
+from collections import defaultdict
 
 import pytest
 
 from sikem4.catalog.sqisign import SETS
+from sikem4.cli import main
 from sikem4.errors import UserError
+from sikem4.gen.isa.armv7m.plans import Plan
+from sikem4.gen.outputs import any_prime
 from sikem4.gen.outputs.sqisign import stock
 from sikem4.gen.outputs.sqisign.checkout import find_sites
 from sikem4.owned import LIST, digest_of
 
 SHARED = ["fp.h", "fp2.h", "fp.c", "fp2.c"]
 FLAT = [*SHARED, "fp_p5248_32.c", "fp_constants.h", "ec.c"]
+
+
+@pytest.fixture
+def sikem4(tmp_path, monkeypatch, capsys):
+    """Runs the command in this process, and skips the search for schedules: both take seconds."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+    monkeypatch.setattr(any_prime, "best_plans", lambda *_: defaultdict(Plan))
+
+    def run(*arguments):
+        try:
+            status = main([str(argument) for argument in arguments])
+        except SystemExit as stop:
+            status = stop.code
+        return subprocess.CompletedProcess(arguments, status, *capsys.readouterr())
+
+    return run
 
 
 def make(root, names):

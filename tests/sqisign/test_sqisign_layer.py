@@ -43,7 +43,7 @@ def on(target, name):
     return layer.Arithmetic(SETS[name], PORTS[platform.name].field(Field(SETS[name].p))), platform
 
 
-@pytest.mark.parametrize("name", ["lvl1", "lvl3", "p324_3", full("lvl5"), full("p500_27"), full("p664_17")])
+@pytest.mark.parametrize("name", ["lvl1", "lvl3", full("p324_3"), full("lvl5"), full("p500_27"), full("p664_17")])
 def test_on_the_cortex_m4(name):
     sqisign.verify_on_m4(*on_m4(name))
 
@@ -53,6 +53,7 @@ def test_other_builds_for_the_cortex_m4(flags):
     sqisign.verify_on_m4(on_m4("lvl1", fpu=False)[0], {}, 8, flags)
 
 
+@pytest.mark.full
 def test_in_portable_c():
     sqisign.verify_on_m4(layer.Arithmetic(SETS["lvl3"], any_prime.portable_backend(Field(SETS["lvl3"].p))), {}, 8)
 
