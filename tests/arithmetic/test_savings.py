@@ -1,6 +1,7 @@
 import pytest
 
 from sikem4.analysis.savings import TECHNIQUES, Variant, savings
+from sikem4.cli import main
 from sikem4.errors import UserError
 from sikem4.gen.field.sources import core_file
 
@@ -20,7 +21,7 @@ def test_a_variant_that_is_wrong_is_not_reported_as_a_saving(tmp_path):
         savings("sikep434", {"half the work": Variant(baselines=[halved])})
 
 
-def test_an_unknown_technique_is_refused_with_the_known_ones(sikem4):
-    done = sikem4("savings", "--only", "karatsuba")
-    assert done.returncode == 1
-    assert all(name in done.stderr for name in TECHNIQUES)
+def test_an_unknown_technique_is_refused_with_the_known_ones(capsys):
+    assert main(["savings", "--only", "karatsuba"]) == 1
+    message = capsys.readouterr().err
+    assert all(name in message for name in TECHNIQUES)

@@ -83,7 +83,7 @@ def test_every_entry_of_the_tabled_steps_gives_the_key_that_walking_does(scheme,
 
 def test_verify_compares_every_coordinate():
     parameters, routines = load("sikep434/m4fspeed")
-    _, public_key, _ = expected("sikep434", "a", 1)
+    public_key = sidh.keygen(parameters, parameters.a, secret(parameters.a, 1))
 
     def verdict(key):
         return routines.call(

@@ -11,6 +11,10 @@ from sikem4.cli import main
 from sikem4.errors import UserError
 from sikem4.harness.platforms import native
 
+from ..verify import small_schemes
+
+command = small_schemes.command
+
 # Leaks for the toy's encapsulation and key generation. Its decapsulation stays clean.
 DRAW = "    randombytes(message, sizeof message);"
 LOOK_UP = " static volatile uint8_t table[256]; (void)table[message[0]];"
@@ -19,9 +23,14 @@ BRANCH = ' for (int i = 0; i < 16; i++) if (sk[i] & 1) __asm__ volatile("nop");'
 TRACED = ["x86_64-mulx", "x86_64-ifma", "aarch64", "armv7-neon"]  # one for each way of tracing
 
 
-def test_test_catches_the_fault_of_a_users_kem(sikem4, altered_toy, ready):
+@pytest.fixture(autouse=True)
+def in_tmp_path(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def test_test_catches_the_fault_of_a_users_kem(command, altered_toy, ready):
     altered_toy("bad/ref", "mask(message, ct, pk);", "mask(message, ct, pk); message[0] ^= 1;")
-    done = sikem4("test", "-p", ready("aarch64").name, "--scheme-dir", "kems", "bad", "--rounds", "3")
+    done = command("test", "-p", ready("aarch64").name, "--scheme-dir", "kems", "bad", "--rounds", "3")
     assert "disagrees with itself" in done.stdout
     assert done.returncode == 1
 
@@ -40,11 +49,11 @@ def test_bench_times_this_machine_and_stores_the_result(sikem4, tmp_path, ready)
     assert 100_000 < record.values["keypair cycles"] < record.values["decaps cycles"]
 
 
-def test_bench_models_each_core_of_another_processor(sikem4, tmp_path, altered_toy, ready):
+def test_bench_models_each_core_of_another_processor(command, tmp_path, altered_toy, ready):
     if not ready("aarch64").foreign:
         pytest.skip("this machine times aarch64 itself")
     altered_toy("toy/ref")
-    done = sikem4("bench", "-p", "aarch64", "--scheme-dir", "kems", "toy")
+    done = command("bench", "-p", "aarch64", "--scheme-dir", "kems", "toy")
     assert "modelled" in done.stdout
     a53, a72 = sorted(records.load(tmp_path / "benchmarks"), key=lambda record: record.setup.platform)
     assert ("Cortex-A53" in a53.setup.platform, a53.setup.cycles) == (True, "modelled")
@@ -53,10 +62,10 @@ def test_bench_models_each_core_of_another_processor(sikem4, tmp_path, altered_t
 
 
 @pytest.mark.parametrize("target", TRACED)
-def test_check_ct_passes_clean_code_and_names_each_leak(sikem4, altered_toy, ready, target):
+def test_check_ct_passes_clean_code_and_names_each_leak(command, altered_toy, ready, target):
     source = altered_toy("leaky/ref", DRAW, DRAW + LOOK_UP).folder / "kem.c"
     source.write_text(source.read_text().replace(HASH, HASH + BRANCH))
-    done = sikem4("check-ct", "-p", ready(target).name, "--scheme-dir", "kems", "leaky", "--secrets", "2")
+    done = command("check-ct", "-p", ready(target).name, "--scheme-dir", "kems", "leaky", "--secrets", "2")
     assert "keypair: a branch goes another way: crypto_kem_keypair at kem.c" in done.stdout
     assert "encaps: a data address differs: crypto_kem_enc at kem.c" in done.stdout
     assert "decaps: same branches and addresses in 2 runs" in done.stdout
@@ -78,8 +87,8 @@ def test_sike_is_constant_time(sikem4, ready, target):
         *(pytest.param(it, marks=pytest.mark.full) for it in ("2^127-1", "5*2^248-1", "2^521-1", "17*2^664-1")),
     ],
 )
-def test_field_emits_for_every_target(sikem4, tmp_path, ready, target, prime):
-    done = sikem4("field", prime, "-t", target, "-o", ".", "--prefix", "q")
+def test_field_emits_for_every_target(command, tmp_path, ready, target, prime):
+    done = command("field", prime, "-t", target, "-o", ".", "--prefix", "q")
     assert f"The self-test passed on {ready(target).description}" in done.stderr
     assert (tmp_path / target / "q_field.h").exists()
 
