@@ -120,6 +120,8 @@ class Carries:
             ends += [span[0] - above, span[1] - above]
         if not outcomes:
             return None
+        for word in (word for _, traced in cases for word in traced.wrapped):
+            self._symbols.doubts.pop(word, None)
         is_conditional = len(outcomes) > 1 and self._differ_by_constants([form for _, form in outcomes])
         form = self._joined(outcomes) if len(outcomes) > 1 else outcomes[0][1]
         return Fact(form, (min(ends), max(ends)), 1 << depth, lower, is_conditional)

@@ -1,6 +1,6 @@
 """Adds up the equations that lead to a word, so that its carries cancel and whole numbers remain."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from heapq import heappop, heappush
 from typing import NamedTuple
 
@@ -23,6 +23,7 @@ class DependsOnBitError(Exception):
 class Traced(NamedTuple):
     form: Polynomial  # an integer
     lower: Mapping[int, int]  # the words right below a top word, each with how many bits below
+    wrapped: Sequence[int]  # the words whose carries did not count
     met_a_longer_number: bool  # so that `truncates` makes a difference
 
 
@@ -43,6 +44,7 @@ class Tracer:
         self._order: list[int] = []
         self._done: Terms = {}
         self._below: dict[int, Split] = {}  # the latest to carry, by how many bits below the value its high part is
+        self._wrapped: list[int] = []
         self._met_a_longer_number = False
 
     def trace(self, value: Polynomial) -> Traced:
@@ -53,7 +55,7 @@ class Tracer:
                 self._rewrite(name, weight)
         self._done[()] = self._reduced(self._done.get((), 0))
         form = Polynomial(self._done, self._shift).substituted(self._numbers.tops)
-        return Traced(form, dict(self._lower_words(form)), self._met_a_longer_number)
+        return Traced(form, dict(self._lower_words(form)), self._wrapped, self._met_a_longer_number)
 
     def _lower_words(self, form: Polynomial) -> Iterator[tuple[int, int]]:
         """They end above a quotient, which does not belong to its result. Any other choice would be as sound."""
@@ -138,6 +140,7 @@ class Tracer:
             self._met_a_longer_number = True
             if not self._truncates:
                 return False
+        self._wrapped.append(split.low)
         self._add(split.value, weight)
         return True
 
