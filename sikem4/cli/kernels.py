@@ -124,7 +124,7 @@ def _table(title: str, sets: _Figures) -> Table:
 
 def _check_bounds(args: argparse.Namespace) -> int:
     from sikem4.gen.proof import ProofError, prove_backend
-    from sikem4.verify.backends import committed
+    from sikem4.verify.backends import committed, kernel_sources
     from sikem4.verify.bounds import check_formulas
 
     for it in _ours(args):
@@ -133,10 +133,13 @@ def _check_bounds(args: argparse.Namespace) -> int:
             proved = prove_backend(backend)
         except ProofError as error:
             raise UserError(f"{it.label}: {error}") from None
+        others = ", ".join(name for name in backend.kernels if name not in proved)
+        if others and not kernel_sources(backend):
+            raise UserError(f"{it.label} has no assembly for {others}; run `sikem4 generate`")
         check_formulas(it.folder, backend)
         claims = [f"{len(proved)} kernels proved from their assembly"] if proved else []
         print(f"{it.label}: {'; '.join([*claims, 'every formula keeps its bounds, for all inputs'])}", flush=True)
-        if in_c := ", ".join(name for name in backend.kernels if name not in proved):
-            print(f"  These kernels are C, and only tested, by `sikem4 kernels`: {in_c}", flush=True)
+        if others:
+            print(f"  These kernels are C, and only tested, by `sikem4 kernels`: {others}", flush=True)
     print("Not proved: that the field's C computes on words what its contracts say. That is tested.")
     return 0

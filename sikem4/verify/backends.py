@@ -31,10 +31,8 @@ def committed(implementation: Implementation) -> Backend:
     # Kernels with a private convention read their constants from calls.c.
     paths = (path for pattern in ("*.S", "calls.c") for path in implementation.folder.glob(pattern))
     on_disk: dict[str, str | Link] = {path.name: path.read_text() for path in paths}
-    # To read a file of the back end would be to generate it.
-    return replace(
-        backend, files={name: backend.files[name] for name in backend.files if name not in on_disk} | on_disk
-    )
+    others = {name: backend.files[name] for name in backend.files if not name.endswith(".S")}
+    return replace(backend, files=others | on_disk)
 
 
 def kernel_sources(backend: Backend) -> list[str]:

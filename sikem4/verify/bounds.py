@@ -22,7 +22,8 @@ _EACH_OPERATION = """
 import ctypes, sys
 kem = ctypes.CDLL(sys.argv[1])
 pk, sk, ct, ss = (ctypes.create_string_buffer(4096) for _ in range(4))
-kem.crypto_kem_keypair(pk, sk)
+if kem.crypto_kem_keypair(pk, sk):
+    sys.exit("key generation failed, so its formulas may not have run")
 kem.crypto_kem_enc(ct, ss, pk)
 kem.crypto_kem_dec(ss, ct, sk)
 """

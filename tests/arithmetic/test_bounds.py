@@ -57,6 +57,9 @@ def test_the_command_proves_the_committed_assembly(capsys, monkeypatch, tmp_path
     monkeypatch.setattr(kernels, "select_implementations", lambda *_, **__: [Implementation.at(copy)])
     assert main(["check-bounds", "sikep434/m4"]) == 1
     assert re.search(r"sikep434/m4: fp_add\w* is not proved", capsys.readouterr().err)
+    (copy / "fp_add.S").unlink()
+    assert main(["check-bounds", "sikep434/m4"]) == 1
+    assert "has no assembly for fp_add, fp_sub" in capsys.readouterr().err
 
 
 def backend(name, scheme="sikep434"):
@@ -79,10 +82,15 @@ def test_a_stand_in_that_gives_more_than_its_contract_is_caught(tmp_path):
         check_formulas(copy, backend("m4fstack"))
 
 
-@pytest.mark.full
-def test_too_small_an_offset_in_the_comb_is_caught(tmp_path):
-    copy = shutil.copytree(folder("sikep434", "m4fspeed"), tmp_path / "sikep434" / "m4fspeed")
-    source = (copy / "edwards.c").read_text()
-    (copy / "edwards.c").write_text(source.replace("fp_sub_lazy(&g, &g, &c, 2)", "fp_sub_lazy(&g, &g, &c, 1)"))
-    with pytest.raises(UserError, match=r"breaks a bound.*fp_sub_lazy"):
-        check_formulas(copy, backend("m4fspeed"))
+@pytest.mark.parametrize(
+    ("name", "file", "call"),
+    [
+        ("portable64", "triple.c", "fp2_sub_lazy(xx, xx, &d, %d)"),  # which only decapsulation reaches
+        pytest.param("m4fspeed", "edwards.c", "fp_sub_lazy(&g, &g, &c, %d)", marks=pytest.mark.full),
+    ],
+)
+def test_too_small_an_offset_is_caught(tmp_path, name, file, call):
+    copy = shutil.copytree(folder("sikep434", name), tmp_path / "sikep434" / name)
+    (copy / file).write_text((copy / file).read_text().replace(call % 2, call % 1))
+    with pytest.raises(UserError, match=r"breaks a bound.*fp2?_sub_lazy"):
+        check_formulas(copy, backend(name))
