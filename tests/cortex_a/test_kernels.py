@@ -5,16 +5,19 @@ from dataclasses import replace
 import pytest
 from elftools.elf.elffile import ELFFile
 
+from sikem4.gen.isa.armv7a.backends import NEON
 from sikem4.gen.isa.armv7a.neon_layout import NeonLayout
-from sikem4.gen.isa.cortex_a.backends import AARCH64, MIXED, NEON, kernel
+from sikem4.gen.outputs.native_folders import PORTS
+from sikem4.harness import find_implementation
 from sikem4.model.field import Field
 from sikem4.model.parameters import SETS
-from sikem4.verify.kernel_driver import build_driver
+from sikem4.verify.backends import committed
+from sikem4.verify.kernel_driver import build_driver, callable_functions
 from sikem4.verify.kernels import ContractError
 from sikem4.workspace import sources
 
 full = pytest.mark.full
-GENERATORS = {"aarch64": AARCH64, "armv7-mixed": MIXED, "armv7-neon": NEON}
+TARGETS = ["aarch64", "armv7-mixed", "armv7-neon"]
 
 # Kernels do not care whether the modulus is prime.
 MODULI = [
@@ -34,8 +37,8 @@ MODULI = [
 
 @pytest.fixture
 def driver(architecture, tmp_path):
-    def build(generator, backend):
-        chosen = architecture(generator.isa.a64)
+    def build(target, backend):
+        chosen = architecture(target == "aarch64")
         compiler = [
             chosen.cross_compiler,
             "-Wall",
@@ -43,36 +46,41 @@ def driver(architecture, tmp_path):
             "-Werror",
             "-Wa,--fatal-warnings",
             "-Wl,--fatal-warnings",
+            *["-ffixed-x18"] * (target == "aarch64"),  # Linux lets C use it, and a kernel must not
         ]
         return build_driver(backend, tmp_path, chosen.name, compiler, [chosen.emulator])
 
     return build
 
 
+def shipped(set_name, target):
+    return committed(find_implementation(set_name, target=target))
+
+
 def check_all(driver, samples):
-    for name in driver.backend.kernels:
+    for name in callable_functions(driver.backend):
         driver.check(name, samples)
 
 
-@pytest.mark.parametrize("target", GENERATORS)
+@pytest.mark.parametrize("target", TARGETS)
 @pytest.mark.parametrize(
     ("set_name", "samples"),
     [("sikep503", 5), *(pytest.param(name, 200, marks=full) for name in SETS)],
 )
 def test_kernels_keep_their_contracts(driver, target, set_name, samples):
-    check_all(driver(GENERATORS[target], GENERATORS[target].backend(SETS[set_name])), samples)
+    check_all(driver(target, shipped(set_name, target)), samples)
 
 
 @pytest.mark.parametrize("target", ["aarch64", "armv7-mixed"])
 @pytest.mark.parametrize("p", MODULI)
 def test_full_words_serve_any_modulus(driver, target, p):
-    check_all(driver(GENERATORS[target], GENERATORS[target].field_backend(Field(p))), 20)
+    check_all(driver(target, PORTS[target].field(Field(p))), 20)
 
 
 @pytest.mark.parametrize(
     ("target", "name", "old", "new", "complaint"),
     [
-        ("aarch64", "fp2_mul", r"adcs (.*xzr)", r"adds \1", "is wrong"),
+        ("aarch64", "fp2_mul", r"adc +(.*xzr)", r"add \1", "is wrong"),
         ("aarch64", "fp2_sqr", r"ldp +x19, x20", "ldp x20, x19", "callee-saved"),
         ("armv7-mixed", "fp_mul", r"vsra.u64 .*", "", "is wrong"),
         ("armv7-neon", "fp2_mul", r"vsubw.*", "", "is wrong"),
@@ -81,11 +89,11 @@ def test_full_words_serve_any_modulus(driver, target, p):
     ],
 )
 def test_a_planted_fault_is_caught(driver, target, name, old, new, complaint):
-    backend = GENERATORS[target].backend(SETS["sikep434"])
+    backend = shipped("sikep434", target)
     text, changes = re.subn(old, new, backend.files[f"{name}.S"])
     assert changes
     with pytest.raises(ContractError, match=complaint):
-        driver(GENERATORS[target], replace(backend, files={**backend.files, f"{name}.S": text})).check(name, 5)
+        driver(target, replace(backend, files={**backend.files, f"{name}.S": text})).check(name, 5)
 
 
 @pytest.mark.parametrize(
@@ -93,7 +101,7 @@ def test_a_planted_fault_is_caught(driver, target, name, old, new, complaint):
 )
 def test_the_generator_refuses_limbs_that_could_overflow(set_name, limbs, bits, complaint):
     with pytest.raises(AssertionError, match=f"{complaint} can overflow"):
-        kernel(NEON, NeonLayout(SETS[set_name].field, limb_bits=bits, limbs=limbs), "fp2_sqr")
+        NEON.kernel(NeonLayout(SETS[set_name].field, limb_bits=bits, limbs=limbs), "fp2_sqr")
 
 
 def leaks(listing):
@@ -102,7 +110,7 @@ def leaks(listing):
     return re.findall(f"{branches_and_divisions}|{indexed_addresses}", listing, re.MULTILINE)
 
 
-@pytest.mark.parametrize("target", GENERATORS)
+@pytest.mark.parametrize("target", TARGETS)
 def test_no_kernel_branches_or_indexes(target):
     listings = [path.read_text() for path in (sources() / "native").glob(f"*/{target}/*.S")]
     assert len(listings) >= 3 * len(SETS)
@@ -110,9 +118,9 @@ def test_no_kernel_branches_or_indexes(target):
     assert len(leaks("    cbz x1, 1f\n    ldr r0, [r1, r2]\n    bx lr\n")) == 2
 
 
-@pytest.mark.parametrize("target", GENERATORS)
+@pytest.mark.parametrize("target", TARGETS)
 def test_the_hot_kernels_fit_the_instruction_cache(architecture, tmp_path, target):
-    compiler = architecture(GENERATORS[target].isa.a64).cross_compiler
+    compiler = architecture(target == "aarch64").cross_compiler
     for set_name in SETS:
         files = [it for it in (sources() / "native" / set_name / target).glob("*.S") if it.stem != "fp_mul"]
         subprocess.run([compiler, "-r", "-nostdlib", *files, "-o", tmp_path / "hot.o"], check=True)

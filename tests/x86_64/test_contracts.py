@@ -3,16 +3,17 @@ from dataclasses import replace
 
 import pytest
 
-from sikem4.gen.isa import portable
-from sikem4.gen.isa.x86_64 import ifma, mulx
+from sikem4.gen.isa.x86_64 import mulx
+from sikem4.harness import find_implementation
 from sikem4.model.field import Field
 from sikem4.model.parameters import SETS
+from sikem4.verify.backends import committed
 from sikem4.verify.kernel_driver import build_driver, callable_functions
 from sikem4.verify.kernels import ContractError
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="this is no x86-64 processor")
 
-BACKENDS = {"x86_64-mulx": mulx.backend, "x86_64-ifma": ifma.backend, "portable64": portable.backend}
+TARGETS = ["x86_64-mulx", "x86_64-ifma", "portable64"]
 
 # Kernels do not care whether the modulus is prime.
 MODULI = {
@@ -30,6 +31,10 @@ MODULI = {
 }
 
 
+def shipped(set_name, target):
+    return committed(find_implementation(set_name, target=target))
+
+
 def check_all(backend, folder, compiler, samples):
     driver = build_driver(backend, folder, "x86_64", compiler)
     for name in callable_functions(backend):
@@ -38,9 +43,9 @@ def check_all(backend, folder, compiler, samples):
 
 @pytest.mark.parametrize("samples", [6, pytest.param(300, marks=pytest.mark.full)])
 @pytest.mark.parametrize("set_name", SETS)
-@pytest.mark.parametrize("target", BACKENDS)
+@pytest.mark.parametrize("target", TARGETS)
 def test_kernels_keep_their_contracts(target, set_name, samples, tmp_path, compiler):
-    check_all(BACKENDS[target](SETS[set_name]), tmp_path, compiler(target), samples)
+    check_all(shipped(set_name, target), tmp_path, compiler(target), samples)
 
 
 @pytest.mark.parametrize("p", MODULI.values(), ids=MODULI)
@@ -49,7 +54,8 @@ def test_mulx_serves_any_modulus(p, tmp_path, compiler):
 
 
 def test_a_one_word_cofactor_takes_one_product_a_row():
-    assert mulx.routine(mulx.field_backend(Field(5 * 2**248 - 1)).layout, "fp_mul").count("mulx") == 4 * 4 + 4
+    routine = mulx.kernel(mulx.field_backend(Field(5 * 2**248 - 1)).layout, "fp_mul").routine
+    assert [line.mnemonic for line in routine.lines].count("mulx") == 4 * 4 + 4
 
 
 @pytest.mark.parametrize(
@@ -75,7 +81,7 @@ def test_a_one_word_cofactor_takes_one_product_a_row():
     ],
 )
 def test_a_planted_fault_is_caught(target, file, name, old, new, complaint, tmp_path, compiler):
-    backend = BACKENDS[target](SETS["sikep434"])
+    backend = shipped("sikep434", target)
     assert old in backend.files[file]
     faulty = replace(backend, files={**backend.files, file: backend.files[file].replace(old, new, 1)})
     with pytest.raises(ContractError, match=complaint):

@@ -381,8 +381,6 @@ fp_mul:
     str     r1, [sp, #4*23]             // t[23]
     str.w   r7, [sp, #4*24]             // t[24]
     str.w   r8, [sp, #4*25]             // t[25]
-
-    // t[6..18] += q[0..4] * (p+1)[6..13]
     movw    r0, #:lower16:.Lfp_mul_constants
     movt    r0, #:upper16:.Lfp_mul_constants
     str.w   r9, [sp, #4*26]             // t[26]
@@ -391,6 +389,8 @@ fp_mul:
     ldr     r1, [sp, #4*0]              // q[0]
     ldr     r2, [sp, #4*1]              // q[1]
     str.w   r10, [sp, #4*0]             // t[27]
+
+    // t[6..18] += q[0..4] * (p+1)[6..13]
     movs    r3, #0
     umull   r12, r4, r3, r3             // two more zeros
     vmov    lr, s2                      // (p+1)[6]
@@ -616,11 +616,5 @@ fp_mul:
 
     .balign 4
 .Lfp_mul_constants:
-    .word   0xe3000000
-    .word   0xfdc1767a
-    .word   0x3158aea3
-    .word   0x7bc65c78
-    .word   0x81c52056
-    .word   0x6cfc5fd6
-    .word   0x27177344
-    .word   0x0002341f
+    .word   0xe3000000, 0xfdc1767a, 0x3158aea3, 0x7bc65c78 // (p+1)
+    .word   0x81c52056, 0x6cfc5fd6, 0x27177344, 0x0002341f

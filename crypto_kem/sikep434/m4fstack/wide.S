@@ -25,10 +25,8 @@ wide_mul:
     push.w  {r4-r11, lr}
     subw    sp, sp, #48
 
-    // r += a[0..4] * b[0..13]
-    vldm    r2, {s2-s15}                // b[0] to b[13]
-
     // r[0..18] += a[0..4] * b[0..13]
+    vldm    r2, {s2-s15}                // b[0] to b[13]
     vmov    s0, r1                      // &a
     ldr     r2, [r1, #4*0]              // a[0]
     ldr     r3, [r1, #4*1]              // a[1]
@@ -782,8 +780,6 @@ wide_mul_add_reduce:
     str     r1, [sp, #4*23]             // t[23]
     str.w   r7, [sp, #4*24]             // t[24]
     str.w   r8, [sp, #4*25]             // t[25]
-
-    // t[6..18] += q[0..4] * (p+1)[6..13]
     movw    r0, #:lower16:.Lwide_mul_add_reduce_constants
     movt    r0, #:upper16:.Lwide_mul_add_reduce_constants
     str.w   r9, [sp, #4*26]             // t[26]
@@ -792,6 +788,8 @@ wide_mul_add_reduce:
     ldr     r1, [sp, #4*0]              // q[0]
     ldr     r2, [sp, #4*1]              // q[1]
     str.w   r10, [sp, #4*0]             // t[27]
+
+    // t[6..18] += q[0..4] * (p+1)[6..13]
     movs    r3, #0
     umull   r12, r4, r3, r3             // two more zeros
     vmov    lr, s3                      // (p+1)[6]
@@ -988,7 +986,7 @@ wide_mul_add_reduce:
     ldr.w   r7, [r3, #4*20]             // c[20]
     ldr.w   r10, [sp, #4*20]            // t[20]
     str.w   r8, [r12, #4*5]             // r[5]
-    mov.w   r8, #1
+    mov.w   r8, #1                      // 1
     umaal   r1, r10, r8, r7             // t[20] += c[20]
     adcs.w  r1, r1, #0                  // t[20]
     str.w   r1, [r12, #4*6]             // r[6]
@@ -1051,11 +1049,5 @@ wide_mul_add_reduce:
 
     .balign 4
 .Lwide_mul_add_reduce_constants:
-    .word   0xe3000000
-    .word   0xfdc1767a
-    .word   0x3158aea3
-    .word   0x7bc65c78
-    .word   0x81c52056
-    .word   0x6cfc5fd6
-    .word   0x27177344
-    .word   0x0002341f
+    .word   0xe3000000, 0xfdc1767a, 0x3158aea3, 0x7bc65c78 // (p+1)
+    .word   0x81c52056, 0x6cfc5fd6, 0x27177344, 0x0002341f

@@ -29,11 +29,9 @@ fp_mul:
     vpush   {s16-s17}
     subw    sp, sp, #124
 
-    // t += a[0..3] * b[0..15]
+    // t[0..19] += a[0..3] * b[0..15]
     vmov    s0, r0                      // &r
     vldm    r2, {s2-s17}                // b[0] to b[15]
-
-    // t[0..19] += a[0..3] * b[0..15]
     vmov    r0, s2                      // b[0]
     ldr     r2, [r1, #4*0]              // a[0]
     ldr     r3, [r1, #4*1]              // a[1]
@@ -468,8 +466,6 @@ fp_mul:
     str     r6, [sp, #4*27]             // t[27]
     str     r7, [sp, #4*28]             // t[28]
     str     r5, [sp, #4*29]             // t[29]
-
-    // t[7..21] += q[0..5] * (p+1)[7..15]
     movw    r0, #:lower16:.Lfp_mul_constants
     movt    r0, #:upper16:.Lfp_mul_constants
     str.w   r10, [sp, #4*30]            // t[30]
@@ -478,6 +474,8 @@ fp_mul:
     ldr     r1, [sp, #4*0]              // q[0]
     ldr     r2, [sp, #4*1]              // q[1]
     str.w   r11, [sp, #4*0]             // t[31]
+
+    // t[7..21] += q[0..5] * (p+1)[7..15]
     movs    r3, #0
     umull   r12, r4, r3, r3             // two more zeros
     vmov    lr, s2                      // (p+1)[7]
@@ -758,12 +756,6 @@ fp_mul:
 
     .balign 4
 .Lfp_mul_constants:
-    .word   0xac000000
-    .word   0x2211e7a0
-    .word   0x13085bda
-    .word   0x7b7e7daf
-    .word   0x1b9bf6c8
-    .word   0xda77a4d0
-    .word   0x6045c6bd
-    .word   0x41811e1e
+    .word   0xac000000, 0x2211e7a0, 0x13085bda, 0x7b7e7daf // (p+1)
+    .word   0x1b9bf6c8, 0xda77a4d0, 0x6045c6bd, 0x41811e1e
     .word   0x004066f5

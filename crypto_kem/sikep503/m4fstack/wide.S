@@ -26,8 +26,6 @@ wide_mul:
     push.w  {r4-r11, lr}
     vpush   {s16-s17}
     subw    sp, sp, #60
-
-    // r += a[0..5] * b[0..15]
     vldm    r2, {s2-s17}                // b[0] to b[15]
     vmov    s0, r1                      // &a
     ldr     r2, [r1, #4*0]              // a[0]
@@ -516,11 +514,9 @@ wide_mul_add_reduce:
     vpush   {s16-s18}
     subw    sp, sp, #120
 
-    // t += a[0..3] * b[0..15]
+    // t[0..19] += a[0..3] * b[0..15]
     vmov    s0, r0                      // &r
     vldm    r2, {s3-s18}                // b[0] to b[15]
-
-    // t[0..19] += a[0..3] * b[0..15]
     movs    r0, #0
     ldr     r2, [r1, #4*0]              // a[0]
     ldr.w   r12, [r1, #4*1]             // a[1]
@@ -966,8 +962,6 @@ wide_mul_add_reduce:
     str     r1, [sp, #4*25]             // t[26]
     str     r6, [sp, #4*26]             // t[27]
     str     r7, [sp, #4*27]             // t[28]
-
-    // t[7..19] += q[0..3] * (p+1)[7..15]
     movw    r0, #:lower16:.Lwide_mul_add_reduce_constants
     movt    r0, #:upper16:.Lwide_mul_add_reduce_constants
     str     r5, [sp, #4*28]             // t[29]
@@ -976,6 +970,8 @@ wide_mul_add_reduce:
     ldr     r1, [sp, #4*0]              // q[0]
     ldr     r2, [sp, #4*1]              // q[1]
     str.w   r10, [sp, #4*29]            // t[30]
+
+    // t[7..19] += q[0..3] * (p+1)[7..15]
     movs    r3, #0
     umull   r12, r4, r3, r3             // two more zeros
     vmov    lr, s3                      // (p+1)[7]
@@ -1230,7 +1226,7 @@ wide_mul_add_reduce:
     ldr.w   r9, [r12, #4*23]            // c[23]
     ldr.w   r10, [sp, #4*22]            // t[23]
     str.w   r0, [r8, #4*6]              // r[6]
-    mov.w   r0, #1
+    mov.w   r0, #1                      // 1
     umaal   r1, r10, r0, r9             // t[23] += c[23]
     adcs.w  r1, r1, #0                  // t[23]
     str.w   r1, [r8, #4*7]              // r[7]
@@ -1305,12 +1301,6 @@ wide_mul_add_reduce:
 
     .balign 4
 .Lwide_mul_add_reduce_constants:
-    .word   0xac000000
-    .word   0x2211e7a0
-    .word   0x13085bda
-    .word   0x7b7e7daf
-    .word   0x1b9bf6c8
-    .word   0xda77a4d0
-    .word   0x6045c6bd
-    .word   0x41811e1e
+    .word   0xac000000, 0x2211e7a0, 0x13085bda, 0x7b7e7daf // (p+1)
+    .word   0x1b9bf6c8, 0xda77a4d0, 0x6045c6bd, 0x41811e1e
     .word   0x004066f5

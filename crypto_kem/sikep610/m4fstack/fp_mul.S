@@ -36,20 +36,20 @@
 fp_mul:
     push.w  {r4-r11, lr}
     subw    sp, sp, #208
-
-    // b, plus a zero: high = its second digit, for0 = its first - high, for1 = its first - c * high
     vmov    s0, r0                      // &r
     mvn     r0, #12                     // zero[0]
+
+    // b, plus a zero: high = its second digit, for0 = its first - high, for1 = its first - c * high
     ldr     r3, [r2, #4*10]             // b1[0]
     ldr.w   r12, [r2, #4*0]             // b0[0]
     adds    r0, r3, r0                  // b.high[0]
     mvn     r3, r3                      // ~b1[0]
-    mov.w   r4, #27
-    mov.w   lr, #2
+    mov.w   r4, #27                     // 27
+    mov.w   lr, #2                      // 2
     umaal   r12, r4, lr, r3             // b.for1[0] += 2 * ~b1[0]
     str.w   r12, [sp, #4*0]             // b.for1[0]
     movs    r3, #0
-    movs    r5, #1
+    movs    r5, #1                      // 1
     umaal   r12, r3, r5, r0             // b.for0[0] += b.high[0]
     ldr     r6, [r2, #4*11]             // b1[1]
     ldr     r7, [r2, #4*1]              // b0[1]
@@ -85,7 +85,7 @@ fp_mul:
     mvn     r7, r7                      // ~b1[4]
     umaal   r9, r4, lr, r7              // b.for1[4] += 2 * ~b1[4]
     mov.w   r7, #0
-    mov.w   r8, #12
+    mov.w   r8, #12                     // 12
     mov.w   r10, #0x2000000             // zero[4]
     umaal   r9, r7, r8, r10             // b.for1[4] += 12 * zero[4]
     str.w   r9, [sp, #4*4]              // b.for1[4]
@@ -259,7 +259,7 @@ fp_mul:
     str.w   r1, [sp, #4*41]             // t.both[10]
     str.w   lr, [sp, #4*42]             // t.both[11]
     vmov    r0, s1                      // &a
-    movs    r1, #2
+    movs    r1, #2                      // 2
     ldr     r2, [r0, #4*5]              // a0[5]
     ldr     r3, [r0, #4*15]             // a1[5]
     ldr     r4, [sp, #4*30]             // a.mix[4]
@@ -739,8 +739,6 @@ fp_mul:
     str.w   lr, [sp, #4*16]             // t0[14]
     str     r1, [sp, #4*17]             // t0[15]
     str     r7, [sp, #4*18]             // t0[16]
-
-    // t0[4..13] += q.t1[0..3] * cg[4..9]
     movw    r0, #:lower16:.Lfp_mul_constants
     movt    r0, #:upper16:.Lfp_mul_constants
     str.w   r8, [sp, #4*19]             // t0[17]
@@ -750,6 +748,8 @@ fp_mul:
     ldr     r2, [sp, #4*36]             // t0[5]
     ldr     r3, [sp, #4*21]             // q.t1[1]
     str.w   r5, [sp, #4*21]             // t0[19]
+
+    // t0[4..13] += q.t1[0..3] * cg[4..9]
     mov.w   r12, #0
     umull   r4, lr, r12, r12            // two more zeros
     vmov    r5, s2                      // cg[4]
@@ -796,8 +796,6 @@ fp_mul:
     str.w   r10, [sp, #4*11]            // t0[9]
     str     r4, [sp, #4*22]             // t0[10]
     str     r2, [sp, #4*23]             // t0[11]
-
-    // t1[4..14] += q.t0[0..4] * g[4..9]
     movw    r1, #:lower16:.Lfp_mul_constants+4*6
     movt    r1, #:upper16:.Lfp_mul_constants+4*6
     str.w   r8, [sp, #4*35]             // t0[13]
@@ -807,6 +805,8 @@ fp_mul:
     ldr     r3, [sp, #4*1]              // t1[5]
     ldr.w   r12, [sp, #4*32]            // q.t0[1]
     str     r6, [sp, #4*1]              // t0[12]
+
+    // t1[4..14] += q.t0[0..4] * g[4..9]
     mov.w   r4, #0
     umull   lr, r5, r4, r4              // two more zeros
     vmov    r6, s8                      // g[4]
@@ -1004,7 +1004,7 @@ fp_mul:
     ldr     r1, [sp, #4*4]              // t1[14]
     ldr     r2, [sp, #4*45]             // t.both[14]
     str     r0, [r5, #4*13]             // r1[3]
-    movs    r0, #1
+    movs    r0, #1                      // 1
     umaal   r4, r1, r0, r2              // t1[14] += t.both[14]
     adcs.w  r4, r4, #0                  // t1[14]
     ldr.w   r12, [sp, #4*5]             // t1[15]
@@ -1090,15 +1090,7 @@ fp_mul:
 
     .balign 4
 .Lfp_mul_constants:
-    .word   0x02000000
-    .word   0x73e582f7
-    .word   0xf31b6bf6
-    .word   0x8a089302
-    .word   0x17f5e815
-    .word   0x00023aa0
-    .word   0x81000000
-    .word   0x39f2c17b
-    .word   0x798db5fb
-    .word   0xc5044981
-    .word   0x0bfaf40a
-    .word   0x00011d50
+    .word   0x02000000, 0x73e582f7, 0xf31b6bf6, 0x8a089302 // cg
+    .word   0x17f5e815, 0x00023aa0
+    .word   0x81000000, 0x39f2c17b, 0x798db5fb, 0xc5044981 // g
+    .word   0x0bfaf40a, 0x00011d50

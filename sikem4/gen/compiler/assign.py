@@ -1,11 +1,12 @@
 """Give every value its register or slot, and draw the map of the frame."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import count, groupby
+from itertools import chain, count, groupby
 
 from sikem4.gen.compiler.ir import Code, Op, Place, Value
+from sikem4.gen.compiler.target import WORD
 
 _WORD_OF_NUMBER = re.compile(r"(.*)\[(\d+)\]")
 
@@ -17,10 +18,9 @@ class OutOfRegistersError(Exception):
 @dataclass
 class Places:
     register: dict[Value, str] = field(default_factory=dict)
-    slot: dict[Value, int] = field(default_factory=dict)  # on the stack or parked, in the order of their first use
-
-    def slots_used(self, place: Place) -> int:
-        return max((slot + 1 for value, slot in self.slot.items() if value.place is place), default=0)
+    slot: dict[Value, int] = field(default_factory=dict)  # parked, or in words up the frame; in the order of first use
+    frame: int = 0  # bytes
+    parked: int = 0  # registers
 
     def map_of(self, place: Place) -> list[tuple[str, list[range]]]:
         """Each number that ever has a word in `place`, with the slots that it uses there."""
@@ -44,47 +44,70 @@ def _number_and_index(value: Value) -> tuple[str, int]:
 
 def assign(ops: Sequence[Op], code: Code) -> Places:
     """Raises OutOfRegistersError if the parked words do not fit."""
-    arguments, target = code.arguments, code.target
     last_read = {value: index for index, op in enumerate(ops) for value in op.inputs}
-    places = Places(dict(zip(arguments, target.scratch, strict=False)), dict(zip(code.resident, count())))
-    taken = {places.register[value] for value in arguments if value in last_read}
-    parked = set(places.slot.values())
-    # The arguments wait longest, so they come first and leave the rest in one piece.
-    waiting = sum(op.mnemonic == "spill" and op.inputs[0] in arguments for op in ops)
-    runs_from = len(parked) + waiting
-    lives: dict[Value, range] = {}
+    places = Places(_registers(ops, code, last_read), _parked(ops, code, last_read))
+    places.parked = max(places.slot.values(), default=-1) + 1
+    if places.parked > code.target.parking:
+        raise OutOfRegistersError
+    lives = {
+        value: range(index, last_read.get(value, index) + 1)
+        for index, op in enumerate(ops)
+        for value in op.outputs
+        if value.place is Place.STACK
+    }
+    word = code.target.banks[WORD].size
+    for kind, bank in sorted(code.target.banks.items(), key=lambda item: -item[1].size):  # vectors reach less far
+        slots = _stack_slots({value: life for value, life in lives.items() if value.kind == kind})
+        places.slot |= {value: (places.frame + bank.size * slot) // word for value, slot in slots.items()}
+        places.frame += bank.size * (max(slots.values(), default=-1) + 1)
+    return places
 
-    def release(value: Value) -> None:
-        if value.place is Place.REGISTER:
-            taken.discard(places.register[value])
-        elif value.place is Place.FPU and value not in code.resident:
-            parked.discard(places.slot[value])
+
+def _registers(ops: Sequence[Op], code: Code, last_read: Mapping[Value, int]) -> dict[Value, str]:
+    """A callee-saved register is taken only if no other is free. An input's register allows short encodings."""
+    target = code.target
+    register = dict(zip(code.arguments, target.arguments, strict=False))
+    taken = {name for value, name in register.items() if value in last_read}
+    order = {kind: [*bank.scratch, *bank.callee_saved] for kind, bank in target.banks.items()}
+    opened = {kind: len(bank.scratch) for kind, bank in target.banks.items()}  # of those, the ones that cost nothing
+
+    def release(values: Iterable[Value]) -> None:
+        for value in values:
+            taken.discard(name := register[value])
+            if target.rotates:
+                names = order[value.kind]
+                opened[value.kind] = max(opened[value.kind], names.index(name) + 1)
+                names.insert(opened[value.kind] - 1, names.pop(names.index(name)))
 
     for index, op in enumerate(ops):
-        for value in op.inputs:
-            if last_read[value] == index:
-                release(value)
-        if op.outputs and op.outputs[0].place is Place.FPU:
-            size = len(op.outputs)
-            start = runs_from if op.mnemonic == "vldm" else 0
-            first = next(slot for slot in count(start) if parked.isdisjoint(range(slot, slot + size)))
-            places.slot.update(zip(op.outputs, count(first)))
-            parked.update(range(first, first + size))
-        # An input's register comes first: a multiply-add needs that, and it allows short encodings.
-        reusable = [places.register[value] for value in op.inputs if value in places.register]
-        for value in op.outputs:
-            if value.place is Place.STACK:
-                lives[value] = range(index, last_read.get(value, index) + 1)
-            elif value.place is Place.REGISTER:
-                free = (name for name in (*reusable, *target.scratch, *target.callee_saved) if name not in taken)
-                taken.add(places.register.setdefault(value, next(free)))
-        for value in op.outputs:
-            if value not in last_read:
-                release(value)
-    if places.slots_used(Place.FPU) > target.parking:
-        raise OutOfRegistersError
-    places.slot |= _stack_slots(lives)
-    return places
+        inputs = [value for value in op.inputs if value.place is Place.REGISTER]
+        outputs = [value for value in op.outputs if value.place is Place.REGISTER]
+        release(value for value in inputs if last_read[value] == index)
+        for value, old in op.ties:
+            taken.add(register.setdefault(value, register[old]))
+        for value in outputs:
+            if value not in register:
+                reusable = [] if target.rotates else [register[it] for it in inputs if it.kind == value.kind]
+                register[value] = next(name for name in chain(reusable, order[value.kind]) if name not in taken)
+                taken.add(register[value])
+        release(value for value in outputs if value not in last_read)
+    return register
+
+
+def _parked(ops: Sequence[Op], code: Code, last_read: Mapping[Value, int]) -> dict[Value, int]:
+    """The arguments wait longest, so they come first and leave the rest in one piece for the loads of several words."""
+    slot = dict(zip(code.resident, count()))
+    taken = set(slot.values())
+    park = code.target.opcodes.get("park")
+    runs_from = len(taken) + sum(op.opcode is park and op.inputs[0] in code.arguments for op in ops)
+    for index, op in enumerate(ops):
+        taken -= {slot[it] for it in op.inputs if it in slot and last_read[it] == index and it not in code.resident}
+        if op.outputs and op.outputs[0].place is Place.PARKED:
+            size, start = len(op.outputs), 0 if op.opcode is park else runs_from
+            first = next(it for it in count(start) if taken.isdisjoint(range(it, it + size)))
+            slot.update(zip(op.outputs, count(first)))
+            taken.update(slot[value] for value in op.outputs if value in last_read)
+    return slot
 
 
 def _stack_slots(lives: dict[Value, range]) -> dict[Value, int]:

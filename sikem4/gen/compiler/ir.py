@@ -1,71 +1,112 @@
-"""Straight-line code on single-assignment words, before registers are chosen."""
+"""Straight-line code on values that are written once, before registers are chosen."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
-from sikem4.gen.compiler.target import Target
+from sikem4.gen.compiler.opcodes import CARRY, MEMORY, Opcode
+from sikem4.gen.compiler.target import WORD, Target
 from sikem4.model.field import word_count
 
 
 class Place(Enum):
     REGISTER = auto()
-    CARRY = auto()
+    FLAG = auto()
     STACK = auto()
-    FPU = auto()
+    PARKED = auto()
 
 
 @dataclass(eq=False, slots=True)
 class Value:
-    """A word or a carry, written once."""
-
     name: str
     place: Place = Place.REGISTER
+    kind: str = WORD  # of the registers that can hold it
     constant: int | None = None  # made afresh instead of spilled
-    parks: bool = False  # spills to an FPU register instead of the stack
+    home: "Address | None" = None  # where it is read from whenever an operation needs it
+    parks: bool = False  # spills to the other unit instead of the stack
 
 
-@dataclass(eq=False, slots=True)
-class Op:
-    """An instruction on values, or one of these:
+@dataclass(frozen=True, slots=True)
+class Address:
+    base: Value | str  # a pointer, a place on the stack, or the text of a base that never moves
+    offset: int = 0  # bytes
+    index: Value | None = None
+    shared: bool = False  # it lies in a result, or in an operand that may have a result's address
 
-    load, store     a word at `immediate` words from the pointer, which is the last input
-    spill, reload   between a register and the stack or the FPU
-    constant        the output's constant
-    address         of the routine's table
-    save_carry, restore_carry
-    """
-
-    mnemonic: str
-    outputs: tuple[Value, ...]
-    inputs: tuple[Value, ...]
-    immediate: int | None = None
-    note: str = ""
-    heading: str = ""
+    def __add__(self, offset: int) -> "Address":
+        return Address(self.base, self.offset + offset, self.index, self.shared)
 
     @property
-    def overwritten(self) -> tuple[Value, ...]:
-        """The inputs whose registers the outputs must take."""
-        return self.inputs[:2] if self.mnemonic == "umaal" else ()
+    def values(self) -> tuple[Value, ...]:
+        return () if isinstance(self.base, str) else (self.base, self.index) if self.index else (self.base,)
+
+    @property
+    def is_in_frame(self) -> bool:
+        return isinstance(self.base, Value) and self.base.place is Place.STACK
+
+    def cells(self, size: int) -> range:
+        """Two arguments are either the same or apart, so equal offsets are what may clash."""
+        return range(self.offset, self.offset + size * self.shared, 4)
 
 
-class Form(Enum):
-    SUM = auto()  # of earlier numbers and their products, which fits its words
-    DOUBLE = auto()  # the same, but a square takes its words apart again
-    DIFFERENCE = auto()  # that may be negative; the word after its last is the borrow
-    ESTIMATE = auto()  # one word: a sum of numbers' top words, times a fraction
-    MONTGOMERY = auto()  # a sum whose low half is also the quotient
+# A tuple is a list of registers. None is the output's own register, where its content does not matter.
+Operand = Value | Address | int | str | tuple[Value, ...] | None
 
 
-@dataclass(frozen=True)
-class Claim:
-    """Tells `proof` that some words form a number."""
+class Op:
+    """An opcode with an operand for each of its slots. The flags that it writes and reads follow those."""
 
-    form: Form
-    name: str
-    size: int
-    word: Callable[[int], Value]
-    quotient_words: int = 0  # of a Montgomery sum, whose R has as many
+    __slots__ = ("address", "halves", "heading", "inputs", "note", "opcode", "outputs", "results", "sources")
+
+    def __init__(
+        self,
+        opcode: Opcode,
+        results: Sequence[Operand],
+        sources: Sequence[Operand],
+        note: str = "",
+        heading: str = "",
+        halves: Mapping[str, int] | None = None,  # the slots that take one half of their value
+    ) -> None:
+        self.opcode, self.results, self.sources = opcode, results, sources
+        self.note, self.heading, self.halves = note, heading, halves
+        self.address: Address | None = None
+        self.inputs: list[Value] = []
+        self.outputs: list[Value] = []
+        for operands, values in ((sources, self.inputs), (results, self.outputs)):
+            for operand in operands:
+                if isinstance(operand, Value):
+                    values.append(operand)
+                elif isinstance(operand, Address):
+                    self.address = operand
+                    (values if operand.is_in_frame else self.inputs).extend(operand.values)
+                elif isinstance(operand, tuple):
+                    values += operand
+
+    def but(self, opcode: Opcode, results: Sequence[Operand], sources: Sequence[Operand]) -> "Op":
+        return Op(opcode, results, sources, self.note, self.heading, self.halves)
+
+    @property
+    def ties(self) -> Iterator[tuple[Value, Value]]:
+        """Each output that must take an input's register, with that input."""
+        for result, source in self.opcode.overwritten.items():
+            if isinstance(output := self.results[result], Value) and isinstance(old := self.sources[source], Value):
+                yield output, old
+
+    @property
+    def overwritten(self) -> list[Value]:
+        return [old for _, old in self.ties]
+
+    @property
+    def stores(self) -> bool:
+        return bool(self.results) and self.results[0] is self.address
+
+    @property
+    def cells(self) -> range:
+        """Those of the arguments that it reads or writes, and that another argument may share."""
+        if not self.address:
+            return range(0)
+        slots = self.opcode.outputs if self.stores else self.opcode.inputs
+        return self.address.cells(next(slot.bits for slot in slots if MEMORY in slot.kinds) // 8)
 
 
 @dataclass
@@ -73,54 +114,97 @@ class Code:
     """A routine under construction."""
 
     target: Target
+    name: str
     arguments: list[Value] = field(default_factory=list)
     ops: list[Op] = field(default_factory=list)
-    table: list[int] = field(default_factory=list)
+    table: list[tuple[str, Sequence[int]]] = field(default_factory=list)  # its constants, in named rows of words
+    table_pointer: Value = field(default_factory=lambda: Value("constants"))
     resident: dict[Value, int] = field(default_factory=dict)  # constants that the caller has parked, from slot 0 on
-    claims: list[Claim] = field(default_factory=list)
+    constants: dict[tuple[str, int], Value] = field(default_factory=dict)  # by kind and bits
+    flags: dict[str, Value] = field(default_factory=dict)  # the latest value of each
     heading: str = ""  # the comment above whatever is emitted next
-    constants: dict[int, Value] = field(default_factory=dict)
 
     def words_below(self, bound: int) -> int:
         return word_count(bound, self.target.word_bits)
 
     def argument(self, name: str) -> Value:
-        self.arguments.append(Value(name, parks=self.target.parking > 0))
-        return self.arguments[-1]
+        """One that arrives in a register of a special kind makes way at once."""
+        register = self.target.arguments[len(self.arguments)]
+        kind = next(kind for kind, bank in self.target.banks.items() if register in bank.scratch)
+        self.arguments.append(value := Value(name, kind=kind, parks=self.target.parking > 0))
+        return value if kind == WORD else self.compute(self.target.banks[WORD].move, name, value)
 
     def emit(
         self,
-        mnemonic: str,
-        outputs: Sequence[Value],
-        inputs: Sequence[Value],
-        immediate: int | None = None,
+        opcode: Opcode | str,
+        results: Sequence[Operand],
+        sources: Sequence[Operand],
         note: str = "",
+        halves: Mapping[str, int] | None = None,
     ) -> None:
-        self.ops.append(Op(mnemonic, tuple(outputs), tuple(inputs), immediate, note, self.heading))
+        """It reads the latest flags, unless `sources` end with others."""
+        opcode = self.target.opcodes[opcode] if isinstance(opcode, str) else opcode
+        if opcode.reads and len(sources) == len(opcode.inputs):
+            sources = [*sources, *(self.flags[flag] for flag in opcode.reads)]
+        for flag in opcode.writes:
+            self.flags[flag] = Value(flag, Place.FLAG)
+            results = [*results, self.flags[flag]]
+        self.ops.append(Op(opcode, results, sources, note, self.heading, halves))
 
-    def compute(self, mnemonic: str, name: str, *inputs: Value, immediate: int | None = None) -> Value:
-        result = Value(name)
-        self.emit(mnemonic, [result], inputs, immediate, note=name)
+    def compute(
+        self,
+        opcode: Opcode | str,
+        name: str,
+        *sources: Operand,
+        note: str = "",
+        halves: Mapping[str, int] | None = None,
+    ) -> Value:
+        """Emit an instruction with one output."""
+        opcode = self.target.opcodes[opcode] if isinstance(opcode, str) else opcode
+        old = sources[opcode.overwritten[0]] if opcode.overwritten else None
+        kind = old.kind if isinstance(old, Value) else opcode.outputs[0].kinds[0].removeprefix("half ")
+        self.emit(opcode, [result := Value(name, kind=kind)], sources, note or name, halves)
         return result
 
-    def constant(self, word: int, name: str = "") -> Value:
-        if word not in self.constants:
-            self.constants[word] = Value(name, constant=word)
-        return self.constants[word]
+    @property
+    def label(self) -> str:
+        return f".L{self.name}_constants"
 
-    def load(self, name: str, pointer: Value, index: int) -> Value:
-        return self.compute("load", name, pointer, immediate=index)
+    def tabled(self, name: str, words: Sequence[int]) -> Address:
+        """Where these words lie among the routine's constants."""
+        offset = self.target.banks[WORD].size * sum(len(row) for _, row in self.table)
+        self.table.append((name, words))
+        return Address(self.target.table_base(self.label) or self.table_pointer, offset)
 
-    def store(self, name: str, word: Value, pointer: Value, index: int) -> None:
-        self.emit("store", [], [word, pointer], index, note=name)
+    def constant(self, bits: int, name: str = "", kind: str = WORD) -> Value:
+        if (kind, bits) not in self.constants:
+            home, size = None, self.target.word_bits
+            if self.target.reads_in_place and (bits or kind != WORD):
+                shifts = range(0, 8 * self.target.banks[kind].size, size)
+                home = self.tabled(name, [(bits >> shift) % self.target.word for shift in shifts])
+            self.constants[kind, bits] = Value(name, kind=kind, constant=bits, home=home)
+        return self.constants[kind, bits]
 
-    def load_to_fpu(self, names: Sequence[str], pointer: Value, index: int = 0) -> list[Value]:
-        """Copy consecutive words to FPU registers, from where each then costs one cycle and no pointer."""
-        if index:
-            pointer = self.compute("addw", f"&{names[0]}", pointer, immediate=4 * index)
-        words = [Value(name, Place.FPU) for name in names]
-        self.emit("vldm", words, [pointer], note=f"{names[0]} to {names[-1]}")
-        return words
+    def load(self, name: str, address: Address, kind: str = WORD) -> Value:
+        if self.target.reads_in_place:
+            return Value(name, kind=kind, home=address)
+        return self.compute(self.target.banks[kind].load, name, address)
+
+    def store(self, name: str, value: Value, address: Address, *, early: bool = False) -> None:
+        """An early store follows the value's last mention so far, which frees its register."""
+        at, heading = len(self.ops), self.heading
+        for index in reversed(range(at * early)):
+            if value in self.ops[index].outputs or value in self.ops[index].inputs:
+                at, heading = index + 1, self.ops[index].heading
+                break
+        self.ops.insert(at, Op(self.target.banks[value.kind].store, [address], [value], name, heading))
+
+    def sum(self, name: str, x: Value, sign: str, y: Value, carry: Value | None = None) -> tuple[Value, Value]:
+        """Return x + y or x - y, with the carry or the borrow of the word below, and that for the next word."""
+        mnemonic = {"+": ("adds", "adcs"), "-": ("subs", "sbcs")}[sign][bool(carry)]
+        immediate = None if y.constant is None else self.target.immediate(y.constant)
+        word = self.compute(mnemonic, name, x, y if immediate is None else immediate, *filter(None, [carry]))
+        return word, self.flags[CARRY]
 
     def multiply_add(self, name: str, x: Value, y: Value, addends: Sequence[Value] = ()) -> tuple[Value, Value]:
         """Return the low and high word of x * y plus up to two addends, which never overflows."""
@@ -129,44 +213,19 @@ class Code:
         note = f"{name} {'+=' if addends else '='} {factors}"
         if addends:
             first, second, *_ = *addends, Value("", constant=0)
-            self.emit("umaal", result, [first, second, x, y], note=note)
+            self.emit("umaal", result, [first, second, x, y], note)
         else:
-            self.emit("umull", result, [x, y], note=note)
-        return result
-
-    def add(self, name: str, x: Value, y: Value, carry: Value | None) -> tuple[Value, Value]:
-        """Return x + y + carry and the carry out."""
-        return self._with_carry("adc" if carry else "add", name, x, y, carry)
-
-    def subtract(self, name: str, x: Value, y: Value, carry: Value | None) -> tuple[Value, Value]:
-        """Return x - y - borrow and the carry out. As on the chip, a carry of 1 means no borrow."""
-        return self._with_carry("sbc" if carry else "sub", name, x, y, carry)
-
-    def _with_carry(self, mnemonic: str, name: str, x: Value, y: Value, carry: Value | None) -> tuple[Value, Value]:
-        result = Value(name), Value("carry", Place.CARRY)
-        immediate = y.constant if y.constant is not None and self.target.is_immediate(y.constant) else None
-        inputs = [x] if immediate is not None else [x, y]
-        self.emit(mnemonic, result, [*inputs, carry] if carry else inputs, immediate, note=name)
+            self.emit("umull", result, [x, y], note)
         return result
 
 
-def share_carry_flag(ops: Sequence[Op]) -> list[Op]:
-    """Drop carries that nothing reads, and keep a carry in a word while another chain needs the one flag."""
-    read = {value for op in ops for value in op.inputs}
-    result: list[Op] = []
-    waiting: Value | None = None  # in the flag, and not yet read
-    saved: dict[Value, Value] = {}
-    for op in ops:
-        outputs = tuple(value for value in op.outputs if value.place is not Place.CARRY or value in read)
-        needed = next((value for value in op.inputs if value.place is Place.CARRY), None)
-        made = next((value for value in outputs if value.place is Place.CARRY), None)
-        if needed or made:
-            if waiting and waiting is not needed:
-                saved[waiting] = Value("saved carry")
-                result.append(Op("save_carry", (saved[waiting],), (waiting,), None, "save the carry", op.heading))
-            if needed and needed is not waiting:
-                note = "restore the carry"
-                result.append(Op("restore_carry", (Value(""), needed), (saved[needed],), None, note, op.heading))
-            waiting = made
-        result.append(Op(op.mnemonic, outputs, op.inputs, op.immediate, op.note, op.heading))
-    return result
+def substituted(operands: Sequence[Operand], copies: Mapping[Value, Value]) -> list[Operand]:
+    """With each value, and each pointer in an address, replaced by its copy."""
+    return [
+        copies.get(it, it)
+        if isinstance(it, Value)
+        else replace(it, base=copies.get(it.base, it.base), index=it.index and copies[it.index])
+        if isinstance(it, Address) and isinstance(it.base, Value)
+        else it
+        for it in operands
+    ]

@@ -1,100 +1,182 @@
-"""Fit code into the registers by evicting the word that is needed last (Belady's rule)."""
+"""Fit code into the registers by evicting the value that is needed last (Belady's rule).
 
+No transfer changes a flag, so a value may leave or return in the middle of a carry chain.
+"""
+
+import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 
-from sikem4.gen.compiler.ir import Op, Place, Value
+from sikem4.gen.compiler.ir import Address, Code, Op, Operand, Place, Value, substituted
+from sikem4.gen.compiler.opcodes import MEMORY, Opcode
+from sikem4.gen.compiler.target import WORD
 
 
-def insert_spills(ops: Sequence[Op], arguments: Sequence[Value], registers: int, horizon: int, soon: int) -> list[Op]:
-    """Return `ops` with the spills, reloads and constants that they need.
+@dataclass(frozen=True)
+class Policy:
+    """A scheduler can gain more from a free register than one reload costs."""
 
-    The scheduler gains more from a free register than one reload costs. So a word that is not needed for `horizon`
-    operations leaves at once, and the last register only goes to a word that is needed within `soon`.
-    """
-    return _Spiller(ops, arguments, registers, horizon, soon).run()
+    horizon: float = math.inf  # a value that is not needed for so many operations leaves at once
+    soon: float = math.inf  # the last register only goes to a value that is needed within so many
+    spare: Mapping[str, int] = field(default_factory=dict)  # registers of each kind that stay free
+    clean_bias: float = 1  # how much rather to evict what memory holds already, which saves a store
+
+
+def insert_spills(ops: Sequence[Op], code: Code, policy: Policy) -> list[Op]:
+    """Return `ops` with their loads, spills and constants. Each value then keeps one register for all its life."""
+    return _Spiller(ops, code, policy).run()
+
+
+def _in_registers(values: Sequence[Value]) -> list[Value]:
+    return [value for value in dict.fromkeys(values) if value.place in (Place.REGISTER, Place.PARKED)]
 
 
 class _Spiller:
-    def __init__(self, ops: Sequence[Op], arguments: Sequence[Value], registers: int, horizon: int, soon: int) -> None:
-        self.soon = soon
-        self.registers = registers
-        self.ops = ops
-        self.horizon = horizon
+    def __init__(self, ops: Sequence[Op], code: Code, policy: Policy) -> None:
+        self.ops, self.target, self.policy, self.now = ops, code.target, policy, 0
+        self.limit = {kind: len(bank) - policy.spare.get(kind, 0) for kind, bank in code.target.banks.items()}
         self.uses: dict[Value, list[int]] = defaultdict(list)  # the soonest last
         for index in reversed(range(len(ops))):
             for value in dict.fromkeys(ops[index].inputs):
                 self.uses[value].append(index)
-        self.groups: list[list[Op]] = [[]]  # each operation, with its reloads before it and its spills after
-        self.copy = {value: value for value in arguments}  # of each word that is in a register now
-        self.last_group = dict.fromkeys(arguments, 0)
-        self.home: dict[Value, Value] = {}
+        self.home: dict[Value, Address | Value] = {}  # where a fresh copy waits
+        self.behind: dict[Value, list[Value]] = {}  # each pointer, with the one that is read last in front
+        self.in_cell: dict[int, list[Value]] = defaultdict(list)
+        for value in self.uses:
+            if value.home:
+                self.home[value] = value.home
+                for pointer in value.home.values:
+                    self.behind.setdefault(pointer, []).append(value)
+                for cell in value.home.cells(code.target.banks[value.kind].size):
+                    self.in_cell[cell].append(value)
+        self.groups: list[list[Op]] = [[]]  # each operation, with its loads before it and its spills after
+        self.held: dict[str, dict[Value, Value]] = {kind: {} for kind in self.limit}  # each with its copy in a register
+        self.last_group: dict[Value, int] = {}
+        for value in code.arguments:
+            self.hold(value, value)
 
     def run(self) -> list[Op]:
-        self.retire(list(self.copy), 0)
+        self.retire(list(self.last_group))
         for index, op in enumerate(self.ops):
-            self.place(op, index)
+            self.now = index
+            self.groups.append([])
+            for cell in op.cells if op.stores else ():
+                self.rescue(self.in_cell[cell])
+            self.place(op)
         return [op for group in self.groups for op in group]
 
-    def place(self, op: Op, index: int) -> None:
-        inputs = [value for value in dict.fromkeys(op.inputs) if value.place is not Place.CARRY]
-        outputs = [value for value in op.outputs if value.place is Place.REGISTER]
-        group: list[Op] = []
-        self.groups.append(group)
+    def place(self, given: Op) -> None:
+        op, read = self.adapted(given), _in_registers(given.inputs)
+        inputs = _in_registers(op.inputs)
+        absent = [value for value in inputs if value not in self.held[value.kind]]
         # Loads come first: the store that rides on them frees a register for the rest.
-        for value in sorted((value for value in inputs if value not in self.copy), key=self.is_made_in_register):
-            self.make_room(1, inputs, index)
-            group.append(self.fetch(value, op.heading))
-        registers = tuple(self.copy.get(value, value) for value in op.inputs)
-        for value in inputs:
+        for value in sorted(absent, key=lambda value: not isinstance(self.home.get(value), Address)):
+            self.fetch(value, inputs)
+        copies, overwritten = {value: self.held[value.kind][value] for value in inputs}, op.overwritten
+        for value in read:
             self.uses[value].pop()
-            if self.uses[value] and value in op.overwritten:
-                self.save_from_overwriting(value, group, index)
-            elif not self.uses[value]:
-                del self.copy[value]
+        for value in inputs:
+            if not self.is_alive(value):
+                del self.held[value.kind][value]
+            elif value in overwritten:
+                self.save_from_overwriting(value, was_absent=value in absent)
             self.last_group[value] = len(self.groups) - 1
-        self.make_room(len(outputs), inputs, index)
-        group.append(Op(op.mnemonic, op.outputs, registers, op.immediate, op.note, op.heading))
+        outputs = [value for value in op.outputs if value.place is Place.REGISTER]
+        for kind in self.held:
+            self.make_room(kind, sum(value.kind == kind for value in outputs), inputs)
+        self.groups[-1].append(op.but(op.opcode, substituted(op.results, copies), substituted(op.sources, copies)))
         for value in outputs:
-            self.copy[value] = value
-            self.last_group[value] = len(self.groups) - 1
-        self.retire([value for value in inputs + outputs if value in self.copy], index)
+            self.hold(value, value)
+        self.retire([*inputs, *outputs, *(it for value in read if value.home for it in value.home.values)])
 
-    def save_from_overwriting(self, value: Value, group: list[Op], index: int) -> None:
-        """One move does for a word that is needed again soon, where a spill and a reload would take two."""
-        is_wanted_soon = self.uses[value][-1] <= index + self.soon
-        if value.constant is None and is_wanted_soon and len(self.copy) + 2 < self.registers:
-            old, self.copy[value] = self.copy[value], Value(value.name)
-            group.append(Op("mov", (self.copy[value],), (old,), note=value.name, heading=self.ops[index].heading))
+    def adapted(self, op: Op) -> Op:
+        """A two-address instruction overwrites the operand that dies, and may read the other from memory."""
+        opcode, sources = op.opcode, list(op.sources)
+        if opcode.commutes and opcode.overwritten and len(opcode.inputs) == 2:
+            sources[:2] = sorted(sources[:2], key=lambda it: not self.dies_in_register(it))
+        for index, (slot, value) in enumerate(zip(opcode.inputs, sources, strict=False)):
+            if MEMORY in slot.kinds and isinstance(value, Value) and sources.count(value) == 1:
+                sources[index] = value if value in self.held[value.kind] else self.home.get(value, value)
+        return op if sources == op.sources else op.but(opcode, op.results, sources)
+
+    def dies_in_register(self, operand: Operand) -> bool:
+        return isinstance(operand, Value) and operand in self.held[operand.kind] and len(self.uses[operand]) == 1
+
+    def is_alive(self, value: Value) -> bool:
+        return bool(self.uses[value] or (value in self.behind and self.uses[self.behind[value][0]]))
+
+    def wait(self, value: Value) -> float:
+        """How many operations pass until it is needed. A pointer is needed for whatever is not in a register."""
+        if value not in self.behind:
+            return self.uses[value][-1] - self.now
+        needing = [value, *(it for it in self.behind[value] if it not in self.held[it.kind])]
+        return min((self.uses[it][-1] for it in needing if self.uses[it]), default=math.inf) - self.now
+
+    def hold(self, value: Value, copy: Value) -> None:
+        self.held[value.kind][value] = copy
+        self.last_group[value] = len(self.groups) - 1
+
+    def rescue(self, values: Sequence[Value]) -> None:
+        """A result is about to overwrite the home of `values`."""
+        for value in values:
+            if self.uses[value] and self.home.get(value) is value.home:
+                self.fetch(value, ())
+                del self.home[value]
+
+    def save_from_overwriting(self, value: Value, *, was_absent: bool) -> None:
+        """One move does for a value that is needed again soon, where a spill and a reload would take two."""
+        held, is_cheap = self.held[value.kind], bool(value.home) and was_absent
+        has_room = len(held) + 2 < self.limit[value.kind]
+        if value.constant is None and not is_cheap and has_room and self.wait(value) <= self.policy.soon:
+            old, held[value] = held[value], Value(value.name, kind=value.kind)
+            self.transfer(self.target.banks[value.kind].move, held[value], old, value)
         else:
             self.evict(value)
 
-    def is_made_in_register(self, value: Value) -> bool:
-        return self.home.get(value, value).place is not Place.STACK
+    def fetch(self, value: Value, keep: Collection[Value]) -> None:
+        if value in self.held[value.kind]:
+            return
+        source = self.home.get(value, value)
+        pointers = _in_registers(source.values) if isinstance(source, Address) else []
+        for pointer in pointers:
+            self.fetch(pointer, keep := [*keep, *pointers])
+        self.make_room(value.kind, 1, keep)
+        self.hold(value, copy := Value(value.name, kind=value.kind, constant=value.constant))
+        if isinstance(source, Address):
+            (address,) = substituted([source], self.held[WORD])
+            self.transfer(self.target.banks[value.kind].load, copy, address, value)
+        elif source.place is Place.PARKED:
+            self.transfer(self.target.opcodes["unpark"], copy, source, value)
+        else:
+            self.transfer(self.target.opcodes["mov"], copy, value.constant, value)
 
-    def fetch(self, value: Value, heading: str) -> Op:
-        copy = self.copy[value] = Value(value.name, constant=value.constant)
-        self.last_group[value] = len(self.groups) - 1
-        if value.constant is not None:
-            return Op("constant", (copy,), (), note=value.name, heading=heading)
-        return Op("reload", (copy,), (self.home.get(value, value),), note=value.name, heading=heading)
+    def transfer(self, opcode: Opcode, to: Operand, source: Operand, value: Value) -> None:
+        self.groups[-1].append(Op(opcode, [to], [source], value.name, self.ops[self.now].heading))
 
-    def retire(self, values: list[Value], index: int) -> None:
+    def retire(self, values: Sequence[Value]) -> None:
         for value in values:
-            if not self.uses[value]:
-                del self.copy[value]
-            elif self.uses[value][-1] > index + self.horizon:
+            if value not in self.held[value.kind]:
+                continue
+            if not self.is_alive(value):
+                del self.held[value.kind][value]
+            elif self.policy.horizon < math.inf and self.wait(value) > self.policy.horizon:
                 self.evict(value)
 
-    def make_room(self, count: int, keep: list[Value], index: int) -> None:
-        while len(self.copy) + count >= self.registers:
-            latest = max((value for value in self.copy if value not in keep), key=lambda value: self.uses[value][-1])
-            if len(self.copy) + count == self.registers and self.uses[latest][-1] <= index + self.soon:
+    def make_room(self, kind: str, count: int, keep: Collection[Value]) -> None:
+        held, policy = self.held[kind], self.policy
+        while (excess := len(held) + count - self.limit[kind]) >= (policy.soon == math.inf):
+            others = (value for value in held if value not in keep)
+            latest = max(others, key=lambda it: self.wait(it) * (policy.clean_bias if it in self.home else 1))
+            if not excess and self.wait(latest) <= policy.soon:
                 return
             self.evict(latest)
 
     def evict(self, value: Value) -> None:
-        copy = self.copy.pop(value)
+        """It is stored right after its last use, where the scheduler has the most freedom."""
+        copy = self.held[value.kind].pop(value)
         if value.constant is None and value.place is Place.REGISTER and value not in self.home:
-            slot = self.home[value] = Value(value.name, Place.FPU if value.parks else Place.STACK)
-            self.groups[self.last_group[value]].append(Op("spill", (slot,), (copy,), note=value.name))
+            place = Value(value.name, Place.PARKED if value.parks else Place.STACK, value.kind)
+            self.home[value] = place if value.parks else Address(place)
+            opcode = self.target.opcodes["park"] if value.parks else self.target.banks[value.kind].store
+            self.groups[self.last_group[value]].append(Op(opcode, [self.home[value]], [copy], value.name))

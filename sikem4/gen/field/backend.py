@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from sikem4.gen import c_text
 from sikem4.gen.field import c_contracts, contracts, seam
+from sikem4.gen.field.contracts import Contract
 from sikem4.gen.field.layout import Layout
 from sikem4.gen.field.sources import Link, link_to
 from sikem4.model.field import word_count
@@ -22,6 +23,11 @@ class Backend:
     files: Mapping[str, str | Link] = field(default_factory=dict)
     cycles: Mapping[str, int] = field(default_factory=dict)  # what strategies weigh; a stand-in costs what it calls
     features: tuple[str, ...] = ()  # macros that tell core/ what else `files` have
+    own_contracts: Mapping[str, Contract] = field(default_factory=dict)  # of kernels that differ from the seam's
+
+    @property
+    def contracts(self) -> Mapping[str, Contract]:
+        return {**seam.contracts(self.layout), **self.own_contracts}
 
     def field_files(self, needed: Iterable[str]) -> dict[str, str | Link]:
         """Everything that the `needed` functions take: the kernels, the C in place of the others, and constants."""

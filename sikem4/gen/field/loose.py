@@ -5,6 +5,7 @@ In an element below kp each digit is at most k times p's, and each limb lies wit
 times p's limb. Both statements survive a + b and a - b + kp, so one number still bounds an element.
 """
 
+from collections import ChainMap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -126,5 +127,5 @@ def with_loose_c(backend: Backend) -> Backend:
     """Add the header of fp_loose.c, and the price of the modular sums that it settles."""
     assert isinstance(backend.layout, LooseLayout)
     sums = dict.fromkeys(("fp_add", "fp_sub"), 4 * backend.layout.words)
-    files = {**backend.files, "loose.h": backend.layout.header()}
-    return replace(backend, files=files, cycles={**backend.cycles, **sums})
+    files = ChainMap({"loose.h": backend.layout.header()}, backend.files)  # type: ignore[arg-type]  # never written to
+    return replace(backend, files=files, cycles=ChainMap(sums, backend.cycles))  # type: ignore[arg-type]

@@ -1,10 +1,10 @@
 """The kernels for any prime 2^x*m - 1: the same that SIKE uses, with the bounds that this prime has room for."""
 
 from collections.abc import Callable, Mapping
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
-from itertools import repeat
 
+from sikem4.gen.field.any_prime import FILES as FILES
+from sikem4.gen.field.any_prime import layout as layout
 from sikem4.gen.field.backend import Backend
 from sikem4.gen.field.layout import Layout
 from sikem4.gen.field.sources import link_to
@@ -15,17 +15,11 @@ from sikem4.gen.isa.armv7m.kernels import assembly_file, kernel
 from sikem4.gen.isa.armv7m.plans import Method, Plan, Space
 from sikem4.model.field import WORD, WORD_BITS, Field, to_words
 from sikem4.model.prime import describe
+from sikem4.processes import side_by_side
 
-FILES = {"fp_add.S": ("fp_add", "fp_sub"), "fp_mul.S": ("fp_mul", "fp_sqr"), "fp2_mul.S": ("fp2_mul", "fp2_sqr")}
 _THOROUGH_UP_TO = 1600  # operations: a full search of a larger kernel would take minutes
 
 Kernels = Callable[[Field], dict[str, Kernel]]
-
-
-def layout(field: Field, word_bits: int = WORD_BITS) -> Layout:
-    """Elements stay below 2p if R has room for the product of two such, which spares every final subtraction."""
-    limit = 2 if Layout(field, word_bits).headroom >= 4 else 1
-    return Layout(field, word_bits, reduced=limit, lazy=limit, fp2_operand=limit)
 
 
 def portable_backend(field: Field, word_bits: int = WORD_BITS) -> Backend:
@@ -40,7 +34,10 @@ def m4_layout(field: Field) -> Layout:
 def m4_backend(field: Field, routines: Mapping[str, Routine]) -> Backend:
     chosen, prime = m4_layout(field), describe(field)
     files = {file: assembly_file(chosen, prime, [routines[name] for name in names]) for file, names in FILES.items()}
-    return Backend(chosen, prime, tuple(routines), files, {name: it.cycles for name, it in routines.items()})
+    cycles, contracts = {name: it.cycles for name, it in routines.items()}, kernels(field)
+    return Backend(
+        chosen, prime, tuple(routines), files, cycles, (), {name: contracts[name].contract for name in routines}
+    )
 
 
 def kernels(field: Field) -> dict[str, Kernel]:
@@ -60,8 +57,7 @@ def _best_plan(field: Field, name: str, space: Space, make: Kernels = kernels) -
 
 def best_plans(field: Field, space: Space, make: Kernels = kernels) -> dict[str, Plan]:
     names = list(reversed(make(field)))  # the slowest first
-    with ProcessPoolExecutor() as pool:
-        return dict(zip(names, pool.map(_best_plan, repeat(field), names, repeat(space), repeat(make)), strict=True))
+    return dict(zip(names, side_by_side(lambda name: _best_plan(field, name, space, make), names), strict=True))
 
 
 def product_cycles(field: Field, space: Space) -> int:

@@ -9,7 +9,8 @@ from sikem4.catalog.targets import TARGETS
 from sikem4.gen.field.backend import Backend
 from sikem4.gen.field.sources import Link
 from sikem4.gen.isa import portable
-from sikem4.gen.isa.cortex_a.backends import AARCH64, MIXED, NEON
+from sikem4.gen.isa.aarch64 import backend as aarch64
+from sikem4.gen.isa.armv7a import backends as armv7a
 from sikem4.gen.isa.x86_64 import ifma, mulx
 from sikem4.gen.outputs import any_prime, native_library
 from sikem4.gen.outputs.folders import Design, folder
@@ -41,9 +42,9 @@ _PORTS = (
     Port("portable64", portable.backend, _in_64_bits),
     Port("x86_64-mulx", mulx.backend, mulx.field_backend),
     Port("x86_64-ifma", ifma.backend, mulx.field_backend),
-    Port("aarch64", AARCH64.backend, AARCH64.field_backend),
-    Port("armv7-mixed", MIXED.backend, MIXED.field_backend),
-    Port("armv7-neon", NEON.backend, MIXED.field_backend),
+    Port("aarch64", aarch64.backend, aarch64.field_backend),
+    Port("armv7-mixed", armv7a.mixed_backend, armv7a.field_backend),
+    Port("armv7-neon", armv7a.neon_backend, armv7a.field_backend),
 )
 PORTS = {port.target: port for port in _PORTS}
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from sikem4.gen.compiler.ir import Code, Value
-from sikem4.gen.words.numbers import Number
+from sikem4.gen.words.numbers import Chain, Number
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class SquareBlock(Block):
 
     def factor(self, code: Code, cached: Value, streamed: Value, row: int, step: int) -> Value:
         if row == step + 1:  # its lowest bit came from the streamed word itself
-            return code.compute("bic", f"({cached.name} & ~1)", cached, immediate=1)
+            return code.compute("bic", f"({cached.name} & ~1)", cached, 1)
         return streamed if row == step else cached
 
     def __str__(self) -> str:
@@ -82,7 +82,7 @@ class Columns:
         self._piles: dict[int, list[Value | Callable[[], Value]]] = defaultdict(list)
         self._awaited: Counter[int] = Counter()  # products of blocks, by column
         self._late: dict[int, list[tuple[Number, int, Number, int]]] = defaultdict(list)
-        self._carry: Value | None = None
+        self._chain = Chain(code, "+")
 
     def add(self, number: Number) -> None:
         for column in range(len(number)):
@@ -153,6 +153,4 @@ class Columns:
             *addends, last = self._take(column, 3)
             self._leave(column, *code.multiply_add(name, code.constant(1, "1"), last, addends))
         first, second, *_ = [*self._take(column, 2), code.constant(0), code.constant(0)]
-        if self._carry or second.constant != 0:
-            first, self._carry = code.add(name, first, second, self._carry)
-        return first
+        return self._chain.word(name, first, second)

@@ -5,10 +5,13 @@ high half is the result. The low words of p + 1 are zero, so they cost nothing, 
 they are needed. With two digits, the first gains q1 cg and the second q0 g.
 """
 
-from collections.abc import Iterator
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from sikem4.gen.compiler.ir import Code, Value
 from sikem4.gen.field.layout import Digit, Layout
+from sikem4.gen.words.numbers import Number, from_words
 
 
 class Turn(NamedTuple):
@@ -21,7 +24,7 @@ class Turn(NamedTuple):
 
 def turns(layout: Layout, most: int | None = None, lead: int = 0) -> Iterator[Turn]:
     """Each takes what is known of its source's quotient, up to `most` words. The first stops `lead` words short."""
-    size, done, digit = (layout.radix.bit_length() - 1) // layout.word_bits, [0] * len(layout.digits), 0
+    size, done, digit = quotient_words(layout), [0] * len(layout.digits), 0
     while min(done) < size:
         source = (digit + 1) % len(done)
         known = min(size, done[source] + layout.zero_words - (0 if any(done) else lead), done[digit] + (most or size))
@@ -34,3 +37,34 @@ def result_bound(layout: Layout, digit: Digit, largest: int) -> int:
     """Of a digit of t/R, where that of t is `largest` at most."""
     step = digit.of_p + (len(layout.digits) > 1)  # what a unit of the quotient adds: p, cg or g
     return (largest + (layout.radix - 1) * step) // layout.radix + 1
+
+
+class Running(ABC):
+    """One digit of a sum in full words, while a processor adds the quotient times `base` from the lowest word up."""
+
+    name: str
+    step: int  # words of the quotient that it takes at a time
+
+    @abstractmethod
+    def words(self, indices: range) -> list[Value]:
+        """Some that no later turn changes."""
+
+    @abstractmethod
+    def add(self, quotient: Number, indices: range) -> None:
+        """Add the multiple for these words of the quotient."""
+
+
+def quotient_words(layout: Layout) -> int:
+    return (layout.radix.bit_length() - 1) // layout.word_bits
+
+
+def reduced(code: Code, layout: Layout, sums: Sequence[Running], bounds: Mapping[str, int]) -> list[Number]:
+    """The digits of t/R, with the names and the bounds that `bounds` gives them."""
+    for digit, source, words in turns(layout, sums[0].step):
+        name = f"q{layout.digits[source].suffix}[{words[0]}{f'..{words[-1]}' * (len(words) > 1)}]"
+        sums[digit].add(from_words(code, name, sums[source].words(words), code.target.word ** len(words) - 1), words)
+    size = quotient_words(layout)
+    return [
+        from_words(code, name, total.words(range(size, size + code.words_below(bound))), bound - 1)
+        for total, (name, bound) in zip(sums, bounds.items(), strict=True)
+    ]

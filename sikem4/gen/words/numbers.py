@@ -3,30 +3,58 @@
 A number yields its words on demand, so a sum that feeds a product is formed while the product loads it.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, cached_property
+from itertools import chain, count, islice, repeat
 
-from sikem4.gen.compiler.ir import Claim, Code, Form, Place, Value
+from sikem4.gen.compiler.ir import Address, Code, Value
+from sikem4.gen.words.polynomials import Polynomial
 from sikem4.model.field import to_words
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Number:
-    """An integer from 0 up to, but not including, `bound`."""
+    """An integer from 0 up to, but not including, `bound`. That decides its length, and which carries cannot occur."""
 
     code: Code
     name: str
     bound: int
     word: Callable[[int], Value]
-    zero_words: frozenset[int] = frozenset()  # known to be zero
-    address: tuple[Value, int] | None = None  # pointer and word index, if it lies in memory
+    equals: Polynomial | None = None  # in earlier numbers
+    address: Address | None = None  # if it lies in memory
 
     def __len__(self) -> int:
-        return self.code.words_below(self.bound)
+        return self.code.words_below(self.bound) if self.most else 0
+
+    @property
+    def most(self) -> int:
+        return self.bound - 1
+
+    @cached_property
+    def value(self) -> Polynomial:
+        return self.equals or Polynomial.unknown(self.bound)
+
+    @cached_property
+    def zero_words(self) -> frozenset[int]:
+        words = _words_of(self.code, self.most) if self.value.is_constant else ()
+        return frozenset(index for index, word in enumerate(words) if not word)
+
+    @property
+    def words(self) -> list[Value]:
+        return [self.word(index) for index in range(len(self))]
 
     def word_or_zero(self, index: int) -> Value:
         return self.word(index) if index < len(self) else self.code.constant(0)
+
+    def split(self, count: int) -> tuple["Number", "Number"]:
+        """Its lowest `count` words, and the others."""
+        high, low = divmod(self.most, size := self.code.target.word**count)
+        lower = Number(self.code, f"{self.name}.lo", size if high else self.bound, self.word)
+        upper = Number(self.code, f"{self.name}.hi", high + 1, lambda index: self.word(count + index))
+        if self.value.is_constant:
+            return replace(lower, bound=low + 1, equals=Polynomial.of(low)), replace(upper, equals=Polynomial.of(high))
+        return lower, upper
 
 
 @dataclass(frozen=True)
@@ -35,13 +63,13 @@ class Destination:
 
     code: Code
     name: str
-    pointer: Value
-    first: int
+    address: Address
     words: int
     bound: int
 
-    def put(self, index: int, word: Value) -> None:
-        self.code.store(f"{self.name}[{index}]", word, self.pointer, self.first + index)
+    def put(self, index: int, word: Value, *, early: bool = False) -> None:
+        address = self.address + self.code.target.word_bits // 8 * index
+        self.code.store(f"{self.name}[{index}]", word, address, early=early)
 
     def admit(self, bound: int) -> None:
         """Refuse to generate a kernel whose result could break its contract."""
@@ -60,7 +88,7 @@ class Kept:
     when_whole: Callable[[], None] = lambda: None
     _known: dict[int, Value] = field(default_factory=dict)
 
-    def put(self, index: int, word: Value) -> None:
+    def put(self, index: int, word: Value, *, early: bool = False) -> None:
         self._known[index] = word
         if len(self._known) == self.words:
             self.when_whole()
@@ -68,7 +96,7 @@ class Kept:
     def admit(self, bound: int) -> None:
         self.bound = bound
 
-    @property
+    @cached_property
     def number(self) -> Number:
         return Number(self.code, self.name, self.bound, self._known.__getitem__)
 
@@ -76,14 +104,31 @@ class Kept:
 Sink = Destination | Kept
 
 
-def in_memory(code: Code, name: str, pointer: Value, first: int, bound: int) -> Number:
-    """A number that is loaded anew each time that a word is asked for."""
-    return Number(code, name, bound, lambda i: code.load(f"{name}[{i}]", pointer, first + i), address=(pointer, first))
+def padded(code: Code, words: Iterable[Value], size: int | None = None) -> Iterator[Value]:
+    """`size` words, or words without end, with zeros after the given ones."""
+    return islice(chain(words, repeat(code.constant(0))), size)
+
+
+def from_words(code: Code, name: str, words: Iterable[Value], most: int, equals: Polynomial | None = None) -> Number:
+    """As many of `words`, now, as the lesser of the two bounds takes."""
+    taken: list[Value] = []
+    number = Number(code, name, min(most, equals.most if equals else most) + 1, taken.__getitem__, equals)
+    taken += padded(code, words, len(number))
+    return number
+
+
+def in_memory(code: Code, name: str, address: Address, bound: int) -> Number:
+    """Unless the target reads words in place, each is loaded anew whenever it is asked for."""
+
+    def word(index: int) -> Value:
+        return code.load(f"{name}[{index}]", address + code.target.word_bits // 8 * index)
+
+    return Number(code, name, bound, cache(word) if code.target.reads_in_place else word, address=address)
 
 
 def held(number: Number) -> Number:
     """`number`, with each word read from memory once at most."""
-    return Number(number.code, number.name, number.bound, cache(number.word))
+    return Number(number.code, number.name, number.bound, cache(number.word), number.value)
 
 
 def _words_of(code: Code, value: int) -> list[int]:
@@ -92,42 +137,8 @@ def _words_of(code: Code, value: int) -> list[int]:
 
 def constant(code: Code, name: str, value: int) -> Number:
     words = _words_of(code, value)
-    zeros = frozenset(index for index, word in enumerate(words) if not word)
     names = [f"{name}[{i}]" if words.count(word) == 1 else f"{word:#x}" for i, word in enumerate(words)]
-    return Number(code, name, value + 1, lambda i: code.constant(words[i], names[i]), zeros)
-
-
-def constant_in_fpu(code: Code, name: str, value: int) -> Number:
-    """A constant whose nonzero words are read from flash together, when the first of them is needed."""
-    words = {index: word for index, word in enumerate(_words_of(code, value)) if word}
-
-    @cache
-    def loaded() -> dict[int, Value]:
-        first = len(code.table)
-        code.table += words.values()
-        names = [f"{name}[{index}]" for index in words]
-        return dict(zip(words, code.load_to_fpu(names, code.compute("address", "", immediate=first)), strict=True))
-
-    return replace(constant(code, name, value), word=lambda i: loaded()[i])
-
-
-def resident_constant(code: Code, name: str, value: int) -> Number:
-    """A constant whose nonzero words the caller has parked, after those of earlier such constants."""
-    words = {index: word for index, word in enumerate(_words_of(code, value)) if word}
-    parked = {index: Value(f"{name}[{index}]", Place.FPU) for index in words}
-    code.resident |= zip(parked.values(), words.values(), strict=True)
-    code.constants.update(zip(words.values(), parked.values(), strict=True))
-    return constant(code, name, value)
-
-
-def in_fpu(code: Code, number: Number) -> Number:
-    """`number` in FPU registers, where reading it needs no pointer and does not compete with other loads."""
-    if number.address is None:
-        for index in range(len(number)):
-            number.word(index).parks = True
-        return number
-    names = [f"{number.name}[{index}]" for index in range(len(number))]
-    return Number(number.code, number.name, number.bound, code.load_to_fpu(names, *number.address).__getitem__)
+    return Number(code, name, value + 1, lambda i: code.constant(words[i], names[i]), Polynomial.of(value))
 
 
 def on_demand(code: Code, name: str, bound: int, words: Iterator[Value]) -> Number:
@@ -142,28 +153,40 @@ def on_demand(code: Code, name: str, bound: int, words: Iterator[Value]) -> Numb
     return Number(code, name, bound, word)
 
 
-def claimed(code: Code, number: Number, form: Form = Form.SUM) -> Number:
-    code.claims.append(Claim(form, number.name, len(number), number.word))
-    return number
-
-
 def computed(number: Number) -> Number:
     """`number`, with all its words computed now."""
-    return Number(number.code, number.name, number.bound, [number.word(i) for i in range(len(number))].__getitem__)
+    return replace(number, word=number.words.__getitem__, address=None)
 
 
-def add(code: Code, name: str, a: Number, b: Number, form: Form = Form.SUM) -> Number:
+@dataclass
+class Chain:
+    """The words of one sum or difference, on the carry flag. Zeros cost nothing until there is a carry."""
+
+    code: Code
+    sign: str
+    carry: Value | None = None
+
+    def word(self, name: str, x: Value, y: Value) -> Value:
+        if self.sign == "+" and x.constant == 0 and y.constant is None:
+            x, y = y, x
+        if self.carry or y.constant != 0:
+            x, self.carry = self.code.sum(name, x, self.sign, y, self.carry)
+        return x
+
+    def words(self, name: str, xs: Iterable[Value], ys: Iterable[Value], first: int = 0) -> Iterator[Value]:
+        """Without end, each when it is asked for."""
+        for index, x, y in zip(count(first), padded(self.code, xs), padded(self.code, ys)):
+            yield self.word(f"{name}[{index}]", x, y)
+
+
+def each_word(number: Number) -> Iterator[Value]:
+    return map(number.word, range(len(number)))
+
+
+def add(code: Code, name: str, a: Number, b: Number) -> Number:
     """a + b, on the carry flag."""
-    bound = a.bound + b.bound - 1
-
-    def words() -> Iterator[Value]:
-        carry = None
-        for i in range(code.words_below(bound)):
-            x = a.word_or_zero(i)
-            word, carry = code.add(f"{name}[{i}]", x, x if b is a else b.word_or_zero(i), carry)
-            yield word
-
-    return claimed(code, on_demand(code, name, bound, words()), form)
+    a, b = [held(a)] * 2 if a is b else (a, b)
+    return on_demand(code, name, a.bound + b.most, Chain(code, "+").words(name, each_word(a), each_word(b)))
 
 
 def add_multiple(code: Code, name: str, a: Number, factor: Value, b: Number, bound: int) -> Number:
@@ -180,7 +203,7 @@ def add_multiple(code: Code, name: str, a: Number, factor: Value, b: Number, bou
             carry = [high]
             yield word
 
-    return claimed(code, on_demand(code, name, bound, words()))
+    return on_demand(code, name, bound, words())
 
 
 def add_beside(code: Code, name: str, a: Number, b: Number, times: int = 1) -> Number:
@@ -192,13 +215,9 @@ def wrapping_subtract(code: Code, name: str, a: Number, b: Number, size: int) ->
     """a - b in two's complement, on the carry flag. The word after the first `size` is 1 for a borrow, else 0."""
 
     def words() -> Iterator[Value]:
-        carry = None
-        for i in range(size):
-            word, carry = code.subtract(f"{name}[{i}]", a.word_or_zero(i), b.word_or_zero(i), carry)
-            yield word
-        assert carry
-        mask = code.compute("save_carry", "-borrow", carry)
-        yield code.compute("and", "borrow", mask, immediate=1)
+        difference = Chain(code, "-")
+        yield from islice(difference.words(name, each_word(a), each_word(b)), size)
+        yield code.compute("and", "borrow", code.compute("sbc", "-borrow", None, None, difference.carry), 1)
 
     return on_demand(code, name, code.target.word**size, words())
 
@@ -208,7 +227,7 @@ def subtract_from(code: Code, name: str, minuend: int, minuend_name: str, b: Num
     if b.bound - 1 > minuend:
         raise OverflowError(f"{name} can be negative")
     a = constant(code, minuend_name, minuend)
-    return claimed(code, replace(wrapping_subtract(code, name, a, b, len(a)), bound=minuend + 1))
+    return replace(wrapping_subtract(code, name, a, b, len(a)), bound=minuend + 1)
 
 
 def multiple_covering(p: int, number: Number) -> int:
@@ -229,7 +248,7 @@ def subtract_lazily(code: Code, name: str, a: Number, b: Number, p: int) -> Numb
 def subtract_modulo(code: Code, name: str, a: Number, b: Number, modulus: Number) -> Number:
     """a - b, plus the constant `modulus` if that is negative. Needs -modulus <= a - b < modulus."""
     size = max(len(a), len(b))
-    difference = claimed(code, wrapping_subtract(code, name, a, b, size), Form.DIFFERENCE)
+    difference = wrapping_subtract(code, name, a, b, size)
     return add_multiple(code, name, difference, difference.word(size), modulus, modulus.bound - 1)
 
 
@@ -244,4 +263,4 @@ def reduce_below(code: Code, number: Number, p: int, multiple: int) -> Number:
 
 def bound_of(factors: Sequence[tuple[Number, Number]], addends: Sequence[Number]) -> int:
     """Of a sum of products."""
-    return sum((a.bound - 1) * (b.bound - 1) for a, b in factors) + sum(addend.bound - 1 for addend in addends) + 1
+    return sum(a.most * b.most for a, b in factors) + sum(addend.most for addend in addends) + 1

@@ -1,118 +1,115 @@
 """ARMv7-A with UMAAL and NEON at once (Seo, Liu, Longa and Hu): each unit takes a part of every large product."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
-from sikem4.gen.isa.cortex_a.code import Address, Area, Value
-from sikem4.gen.isa.cortex_a.integers import ZERO, Integer, Integers, Pair, Word, padded
-from sikem4.gen.isa.cortex_a.isa import Bank
+from sikem4.gen.compiler.ir import Address, Place, Value
+from sikem4.gen.isa.armv7a import opcodes as op
+from sikem4.gen.isa.armv7a.target import NARROW
+from sikem4.gen.isa.cortex_a.integers import ArmIntegers, Multiplier
+from sikem4.gen.words.integers import exactly
+from sikem4.gen.words.numbers import Chain, Number, padded
 
 _ROW = 4  # words that UMAAL keeps in registers while the other operand streams past
 _COLUMNS = 4  # that NEON sums at a time
 _NEON_FROM = 7  # words; below that, moving them costs more than it saves
 
 
-class UmaalAndNeon(Integers):
-    zero = "#0"
+class UmaalAndNeon(ArmIntegers):
     karatsuba_from = 17
 
-    def three_products(self, pairs: dict[str, Pair]) -> list[Integer]:
-        units = self._with_neon, self._with_neon, self._with_umaal
-        return [unit(name, *pair) for unit, (name, pair) in zip(units, pairs.items(), strict=True)]
+    @property
+    def multipliers(self) -> Sequence[Multiplier]:
+        return self._with_neon, self._with_neon, self._with_umaal
 
-    def schoolbook(self, name: str, x: Integer, y: Integer, addend: Integer = ZERO) -> Integer:
+    def schoolbook(self, name: str, x: Number, y: Number, addend: Number) -> Number:
         """UMAAL takes the low words of x, which can carry the addend along, and NEON the others."""
         if min(len(x), len(y)) < _NEON_FROM:
             return self._with_umaal(name, x, y, addend)
         count = 2 * len(x) // 5
-        low, high = self.split(x, count)
-        upper, lower = self._with_neon(f"{name}.hi", high, y), self._with_umaal(f"{name}.lo", low, y, addend)
-        self.code.step = f"{name} = {lower.name} + {upper.name} W^{count}"
-        words = chain(lower.words[:count], self.carries(name, lower.words[count:], "+", upper.words, count))
-        return self.integer(name, words, x.most * y.most + addend.most)
+        low, high = x.split(count)
+        upper, lower = self._with_neon(f"{name}.hi", high, y, self.zero), self._with_umaal(f"{name}.lo", low, y, addend)
+        self.code.heading = f"{name} = {lower.name} + {upper.name} W^{count}"
+        words = chain(lower.words[:count], Chain(self.code, "+").words(name, lower.words[count:], upper.words, count))
+        return self.number(name, words, *exactly([(x, y)], addend))
 
-    def unless_borrow(self, old: Value, new: Value) -> Value:
-        chosen = self.code.copy(new, old.name)
-        self.code.emit("movcc {0}, {1}", chosen, old, note=old.name)
-        return chosen
+    def unless_borrow(self, olds: Iterable[Value], news: Iterable[Value]) -> Iterator[Value]:
+        return (self.code.compute(op.MOVCC, old.name, new, old) for old, new in zip(olds, news, strict=True))
 
-    def _with_umaal(self, name: str, x: Integer, y: Integer, addend: Integer = ZERO) -> Integer:
-        self.code.step = f"UMAAL: {name} = {x.name} {y.name}" + f" + {addend.name}" * bool(addend.words)
-        words, rows = list(padded(addend.words, len(y))), -(-len(x) // _ROW)
+    def _with_umaal(self, name: str, x: Number, y: Number, addend: Number) -> Number:
+        self.code.heading = f"UMAAL: {name} = {x.name} {y.name}" + f" + {addend.name}" * bool(addend)
+        words, rows = list(padded(self.code, addend.words, len(y))), -(-len(x) // _ROW)
         for row in range(rows):
             first, end = row * len(x) // rows, (row + 1) * len(x) // rows
-            window: list[Word] = [None] * (end - first)
+            window = [self.code.constant(0)] * (end - first)
             for step, streamed in enumerate(y.words, first):
                 carry = words[step]
                 for index, cached in enumerate(x.words[first:end]):
                     window[index], carry = self._umaal(name, step + index, (window[index], carry), cached, streamed)
                 words[step], *window = *window, carry
             words += window
-        return self.integer(name, words, x.most * y.most + addend.most)
+        return self.number(name, words, *exactly([(x, y)], addend))
 
-    def _umaal(self, name: str, at: int, terms: tuple[Word, Word], x: Word, y: Word) -> tuple[Word, Word]:
+    def _umaal(self, name: str, at: int, terms: Sequence[Value], x: Value, y: Value) -> Iterable[Value]:
         """The two words of xy plus both terms."""
-        names = f"{name}[{at}]", f"{name}[{at + 1}]"
-        if not (x and y) and not all(terms):
-            return terms[0] or terms[1], None
-        if any(terms):
-            mnemonic = "umaal"
-            low, high = (self.code.copy(self.in_register(it), called) for it, called in zip(terms, names, strict=True))
-        else:
-            mnemonic, low, high = "umull", Value(Bank.WORD, names[0]), Value(Bank.WORD, names[1])
-        x, y = self.in_register(x), self.in_register(y)
-        self.code.emit(mnemonic + " {0}, {1}, {2}, {3}", low, high, x, y, note=f"{names[0]} += {x.name} * {y.name}")
+        addends = [term for term in terms if term.constant != 0]
+        if 0 in (x.constant, y.constant) and len(addends) < 2:
+            return padded(self.code, addends, 2)
+        low, high = self.code.multiply_add(f"{name}[{at}]", x, y, addends)
+        high.name = f"{name}[{at + 1}]"
         return low, high
 
-    def _with_neon(self, name: str, x: Integer, y: Integer) -> Integer:
+    def _with_neon(self, name: str, x: Number, y: Number, addend: Number) -> Number:
         """The lanes take the halves of a word of x. Their products have 48 bits, so a column's sum cannot overflow."""
+        assert not addend
         code, size = self.code, len(x) + len(y)
-        code.step = f"NEON: {name} = {x.name} {y.name}"
+        code.heading = f"NEON: {name} = {x.name} {y.name}"
         halves = [it for pair in self._vectors(x.words) for it in self._halves(pair)][: len(x)]
         scalars = self._vectors(y.words)
-        result = Area(8 * -(-size // 2))
+        places = [Address(Value(f"{name}[{i}]", Place.STACK, NARROW)) for i in range(-(-size // 2))]
         columns: list[Value] = []
         for first in range(0, size, _COLUMNS):
             block: dict[int, Value] = {}
             for j in range(len(y)):
                 for k in range(max(first, j), min(first + _COLUMNS, j + len(x))):
-                    template = f"{'vmlal' if k in block else 'vmull'}.u32 {{0}}, {{1}}, {{2}}[{j % 2}]"
-                    total = block.setdefault(k, Value(Bank.WIDE, f"{name}[{k}]"))
-                    note = f"{total.name} += {x.name}[{k - j}] * {y.name}[{j}]"
-                    code.emit(template, total, halves[k - j], scalars[j // 2], note=note)
+                    total, note = [block[k]] if k in block else [], f"{name}[{k}] += {x.name}[{k - j}] * {y.name}[{j}]"
+                    opcode = op.LONG_PRODUCTS["vmlal.u32" if total else "vmull.u32", True]
+                    factors = halves[k - j], scalars[j // 2], str(j % 2)
+                    block[k] = code.compute(opcode, f"{name}[{k}]", *total, *factors, note=note)
             for k in range(first, min(first + _COLUMNS, size)):
-                columns.append(block.get(k) or code.new(Bank.WIDE, f"{name}[{k}]", "vmov.i64 {0}, #0"))
-                self._finish(columns, Address(result, 8 * (k // 2)), last=k + 1 == size)
-        words = (Value(Bank.WORD, f"{name}[{k}]", Address(result, 4 * k)) for k in range(size))
-        return self.integer(name, words, x.most * y.most)
+                column = block.get(k) or code.compute(op.VMOV_I64, f"{name}[{k}]", 0)
+                columns.append(self._carried(column, columns[-1] if columns else None))
+                if k % 2 or k + 1 == size:
+                    self._store(columns[k - k % 2 :], places[k // 2])
+        words = (code.load(f"{name}[{k}]", places[k // 2] + 4 * (k % 2)) for k in range(size))
+        return self.number(name, words, *exactly([(x, y)], addend))
 
-    def _finish(self, columns: Sequence[Value], place: Address, *, last: bool) -> None:
-        """Carry through both halves of the newest column, and store its word together with a neighbour."""
-        code, column = self.code, columns[-1]
-        if columns[:-1]:
-            code.emit("vsra.u64 {0.low}, {1.high}, #16", column, columns[-2], note=f"the carry into {column.name}")
-        code.emit("vsra.u64 {0.high}, {0.low}, #16", column, note="and into its high half")
-        code.emit("vsli.32 {0.low}, {0.high}, #16", column, note=column.name)
-        if len(columns) % 2 == 0:
-            note = f"{columns[-2].name}, {column.name}"
-            code.emit("vsli.64 {0.low}, {1.low}, #32", columns[-2], column, note=note)
-            code.emit("vstr {0.low}, {at}", columns[-2], note=note, address=place)
-        elif last:
-            code.emit("vstr {0.low}, {at}", column, note=column.name, address=place)
+    def _carried(self, column: Value, below: Value | None) -> Value:
+        """Carry through both halves of a column. Its word is then in its low half, and its carry in the high one."""
+        code, name = self.code, column.name
+        if below:
+            note = f"the carry into {name}"
+            column = code.compute(op.VSRA_U64, name, column, below, 16, note=note, halves={"d": 0, "m": 1})
+        column = code.compute(op.VSRA_U64, name, column, column, 16, note="and its high half", halves={"d": 1, "m": 0})
+        return code.compute(op.VSLI_32, name, column, column, 16, halves={"d": 0, "m": 1})
 
-    def _vectors(self, words: Sequence[Word]) -> list[Value]:
+    def _store(self, columns: Sequence[Value], place: Address) -> None:
+        """The words of two columns go together."""
+        note, pair = ", ".join(column.name for column in columns), columns[0]
+        if columns[1:]:
+            pair = self.code.compute(op.VSLI_64, note, *columns, 32, halves={"d": 0, "m": 0})
+        self.code.emit(op.VSTR, [place], [pair], note, {"n": 0})
+
+    def _vectors(self, words: Sequence[Value]) -> list[Value]:
         """Two words to a vector, straight from memory if they lie there side by side."""
-        vectors = []
-        for low, high in zip(words[::2], [*words[1::2], words[-1]], strict=False):
-            low, high = self.in_register(low), self.in_register(high)
-            name = f"{low.name}, {high.name}"
-            if low.home and high.home == Address(low.home.area, low.home.offset + 4, low.home.pointer):
-                vectors.append(Value(Bank.NARROW, name, low.home))
-            else:
-                vectors.append(self.code.new(Bank.NARROW, name, "vmov {0}, {1}, {2}", low, high))
-        return vectors
+        return [
+            self.code.load(f"{low.name}, {high.name}", low.home, NARROW)
+            if low.home and high.home == low.home + 4
+            else self.code.compute(op.VMOV_WORDS, f"{low.name}, {high.name}", low, high)
+            for low, high in zip(words[::2], [*words[1::2], words[-1]], strict=False)
+        ]
 
-    def _halves(self, pair: Value) -> tuple[Value, Value]:
-        first, second = self.code.copy(pair), self.code.new(Bank.NARROW, pair.name, "vmov.i32 {0}, #0")
-        self.code.emit("vzip.16 {0}, {1}", first, second, note=f"the halves of {pair.name}")
-        return first, second
+    def _halves(self, pair: Value) -> list[Value]:
+        halves, zero = [Value(pair.name, kind=NARROW) for _ in range(2)], self.code.compute(op.VMOV_I32, "0", 0)
+        self.code.emit(op.VZIP, halves, [pair, zero], f"the halves of {pair.name}")
+        return halves

@@ -1,8 +1,8 @@
 """Montgomery's reduction in NEON's lanes, which also carries the columns back into limbs."""
 
+from sikem4.gen.compiler.ir import Value
+from sikem4.gen.isa.armv7a import opcodes as op
 from sikem4.gen.isa.armv7a.lanes import Columns, Lanes
-from sikem4.gen.isa.cortex_a.code import Value
-from sikem4.gen.isa.cortex_a.isa import Bank
 
 
 class Reduction:
@@ -21,7 +21,7 @@ class Reduction:
 
     def finish(self, columns: Columns) -> dict[int, Value]:
         """Add the quotient's part to `columns`, carry through them, and return the limbs of the result among them."""
-        self._code.step, rows, result = f"reduce {columns}", self._layout.rows, {}
+        self._code.heading, rows, result = f"reduce {columns}", self._layout.rows, {}
         for i in range(len(self.partner.quotient)):
             self._add_row(columns, i)
         for k in columns.span:
@@ -36,29 +36,27 @@ class Reduction:
         return result
 
     def _with_carry(self, name: str, total: Value | None) -> Value:
-        operands, note = f"{{0}}, {{1}}, #{self._layout.limb_bits}", f"the carry into {name}"
-        if self._last and total:
-            self._code.emit(f"vsra.s64 {operands}", total, self._last, note=note)
-        elif self._last:
-            self._code.emit(f"vshr.s64 {operands}", total := Value(Bank.WIDE, name), self._last, note=note)
+        if self._last:
+            opcode, addend = (op.VSRA_S64, [total]) if total else (op.VSHR_S64, [])
+            note = f"the carry into {name}"
+            return self._code.compute(opcode, name, *addend, self._last, self._layout.limb_bits, note=note)
         assert total
         return total
 
     def _quotient_limb(self, name: str, total: Value, lifts: bool) -> Value:
         """A quotient between R/2 and 3R/2, not below R, lifts a negative sum and still leaves the result below 2p."""
+        code = self._code
         if lifts:
             half = self._lanes.constant("W/2", *[1 << self._layout.limb_bits - 1] * 2)
-            self._code.emit("vsubw.s32 {0}, {0}, {1}", total, half, note="q gains R/2, so that no result is negative")
-            limb = self._code.new(Bank.NARROW, name, "vadd.i32 {0}, {1}, {2}", self._limb(name, total), half)
+            self._last = code.compute(op.VSUBW, total.name, total, half, note="q gains R/2, so no result is negative")
+            limb = code.compute(op.VADD, name, self._limb(name, self._last), half)
         else:
             limb = self._limb(name, total)
-        return self._code.new(Bank.NARROW, name, "vrev64.32 {0}, {1}", limb) if self.partner is self else limb
+        return code.compute(op.VREV64, name, limb) if self.partner is self else limb
 
     def _limb(self, name: str, total: Value, *, masked: bool = True) -> Value:
-        limb = self._code.new(Bank.NARROW, name, "vmovn.i64 {0}, {1}", total)
-        if masked:
-            self._code.emit(f"vbic.i32 {{0}}, #{2**32 - 2**self._layout.limb_bits:#x}", limb, note=name)
-        return limb
+        limb = self._code.compute(op.VMOVN, name, total)
+        return self._code.compute(op.VBIC, name, limb, 2**32 - 2**self._layout.limb_bits) if masked else limb
 
     def _add_row(self, columns: Columns, i: int) -> None:
         words = self._layout.interleaved(*self._layout.bases)

@@ -7,9 +7,9 @@ from typing import ClassVar
 
 from sikem4.gen.algebra.fp2 import Lowering
 from sikem4.gen.algebra.quadratic import BY_RE
-from sikem4.gen.compiler.ir import Claim, Code, Form, Value
+from sikem4.gen.compiler.ir import Code, Value
 from sikem4.gen.field.contracts import Contract
-from sikem4.gen.isa.armv7m import plans
+from sikem4.gen.isa.armv7m import fpu_words, plans
 from sikem4.gen.isa.armv7m.plans import Plan, Shape
 from sikem4.gen.isa.armv7m.target import WITH_FPU, WITHOUT_FPU
 from sikem4.gen.words import arguments, numbers
@@ -31,12 +31,12 @@ class Builder(Lowering[Number, Sink]):
     def __init__(self, contract: Contract, plan: Plan, fpu: bool, private: bool = False) -> None:
         self.contract, self.layout, self.prepares = contract, contract.layout, contract.layout.prepares
         self.plan = plan
-        self.code = Code(WITH_FPU if fpu else WITHOUT_FPU)
+        self.code = Code(WITH_FPU if fpu else WITHOUT_FPU, contract.name)
         self.varied = {"horizon", "soon", "zero_reach"}
         self.results, self.operands = arguments.read(self.code, contract)
         self.kept_on_stack: list[Number] = []  # streamed from there under any plan: the FPU cannot hold them all
-        make = numbers.constant_in_fpu if plan.constants_in_fpu else numbers.constant
-        make = numbers.resident_constant if private else make
+        make = fpu_words.constant if plan.constants_in_fpu else numbers.constant
+        make = fpu_words.resident_constant if private else make
         self._chooses_constants = not private
         self._moduli = [make(self.code, name, value) for name, value in self.layout.reduction_constants.items()]
 
@@ -105,7 +105,6 @@ class Builder(Lowering[Number, Sink]):
         for addend in addends:
             columns.add(addend)
         self.multiply(columns, factors)
-        self.code.claims.append(Claim(Form.SUM, name, columns.size, columns.words.__getitem__))
         return Number(self.code, name, bound, columns.words.__getitem__)
 
     def reducing(self, name: str, into: Sink, bound: int) -> tuple[Columns, Number]:
@@ -120,7 +119,6 @@ class Builder(Lowering[Number, Sink]):
                 into.put(column - size, word)
 
         columns.on_finished = on_finished
-        self.code.claims.append(Claim(Form.MONTGOMERY, name, columns.size, columns.words.__getitem__, size))
         return columns, quotient
 
     def multiply(self, columns: Columns, factors: Factors) -> None:
@@ -130,7 +128,7 @@ class Builder(Lowering[Number, Sink]):
         for blocks in tiled:
             if self.plan.product.how is Shape.FPU_STRIPS and blocks[0].streamed not in self.kept_on_stack:
                 self.code.heading = f"{columns.name} += {blocks[0]}"
-                streamed = numbers.in_fpu(self.code, blocks[0].streamed)
+                streamed = fpu_words.copied(self.code, blocks[0].streamed)
                 blocks = [replace(block, streamed=streamed) for block in blocks]
             for block in blocks:
                 columns.multiply(block)
@@ -139,5 +137,5 @@ class Builder(Lowering[Number, Sink]):
     def _blocks(self, a: Number, b: Number) -> list[Block]:
         self.varied |= {"product", "front"}
         if a is b:
-            return plans.square_blocks(self.plan.product, a, numbers.add(self.code, f"2{a.name}", a, a, Form.DOUBLE))
+            return plans.square_blocks(self.plan.product, a, numbers.add(self.code, f"2{a.name}", a, a))
         return plans.product_blocks(self.plan.product, a, b)

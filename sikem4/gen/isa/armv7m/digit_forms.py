@@ -88,7 +88,7 @@ class DigitForms(Builder):
     def _completed(self, name: str, low: Linear, minus: Linear, high: Linear, zero: Sequence[int]) -> list[Linear]:
         """A factor's forms, from `high` and, each up to a constant, its first digit and its second digit's negative."""
         c, g = self.layout.c, self.layout.g
-        times, base, small = _as_multiple(zero[0] - c * zero[1] - low.constant - c * minus.constant, c * g)
+        times, base, small = _as_multiple(zero[0] - c * zero[1] - (low.value + c * minus.value).constant, c * g)
         for1 = low.plus(f"{name}.for1", minus, c, small).plus(f"{name}.for1", self._constant(base), times).settled()
         return [high, for1.plus(f"{name}.for0", high, c - 1).settled(), for1]
 

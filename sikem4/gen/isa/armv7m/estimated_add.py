@@ -34,7 +34,7 @@ class _Estimating(OneInteger):
     def fp_add(self, r: Sinks, a: Parts, b: Parts) -> None:
         code, layout, x, y = self.code, self.layout, a[0].word, b[0].word
         code.heading = "k = (a + b)/p or a little less, from the top words"
-        tops, _ = code.add("tops", x(layout.words - 1), y(layout.words - 1), None)
+        tops, _ = code.sum("tops", x(layout.words - 1), "+", y(layout.words - 1))
         estimate = Divider(_reciprocal(layout)).quotient(code, tops)
         minus_p = numbers.constant(code, "-(p+1)", layout.radix - layout.p - 1)
 
@@ -47,6 +47,4 @@ class _Estimating(OneInteger):
                     word, *high = code.multiply_add(f"r[{i}]", estimate, minus_p.word(i), [word, *high])
                 yield word
 
-        self.store_in_step(
-            "a + b - kp", (r[0], numbers.claimed(code, numbers.on_demand(code, "r", r[0].bound, words())))
-        )
+        self.store_in_step("a + b - kp", (r[0], numbers.on_demand(code, "r", r[0].bound, words())))

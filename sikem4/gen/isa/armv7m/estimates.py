@@ -2,9 +2,7 @@
 
 from dataclasses import dataclass
 
-from sikem4.gen.compiler.ir import Code, Form, Value
-from sikem4.gen.words import numbers
-from sikem4.gen.words.numbers import Number
+from sikem4.gen.compiler.ir import Code, Value
 from sikem4.model.field import WORD, WORD_BITS
 
 _IMMEDIATE_BITS = 8
@@ -25,7 +23,4 @@ class Divider:
 
     def quotient(self, code: Code, tops: Value) -> Value:
         _, estimate = code.multiply_add("k", tops, code.constant(self.fraction, "1/p"))
-        if self.shift:
-            estimate = code.compute("lsr", "k", estimate, immediate=self.shift)
-        numbers.claimed(code, Number(code, "k", WORD, lambda _: estimate), Form.ESTIMATE)
-        return estimate
+        return code.compute("lsr", "k", estimate, self.shift) if self.shift else estimate

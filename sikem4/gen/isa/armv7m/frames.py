@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 from sikem4.gen.compiler.assign import Places
 from sikem4.gen.compiler.ir import Place
+from sikem4.gen.compiler.target import WORD
 from sikem4.gen.isa.armv7m.asm import Asm, Line, fpu_range
 from sikem4.gen.isa.armv7m.target import WITH_FPU
 
@@ -34,7 +35,7 @@ class PrivateUse:
 
 
 def _saved(places: Places) -> list[str]:
-    return [name for name in WITH_FPU.callee_saved if name in places.register.values() and name != "lr"]
+    return [name for name in WITH_FPU.banks[WORD].callee_saved if name in places.register.values() and name != "lr"]
 
 
 def _enclosed(lines: Sequence[Line], pushed: Sequence[str], fpu_slots: int, frame: int, *, saves_lr: bool) -> Framed:
@@ -60,18 +61,18 @@ def _enclosed(lines: Sequence[Line], pushed: Sequence[str], fpu_slots: int, fram
 
 
 def standard(lines: Sequence[Line], places: Places) -> Framed:
-    saved, frame = _saved(places), 4 * places.slots_used(Place.STACK)
-    return _enclosed(lines, saved, places.slots_used(Place.FPU), frame, saves_lr=bool(saved))
+    saved, frame = _saved(places), places.frame
+    return _enclosed(lines, saved, places.parked, frame, saves_lr=bool(saved))
 
 
 def private(lines: Sequence[Line], places: Places) -> Framed:
     saves = "lr" in places.register.values()  # a routine takes r7 only after lr
-    return _enclosed(lines, _KEPT_PRIVATELY * saves, 0, 4 * places.slots_used(Place.STACK), saves_lr=saves)
+    return _enclosed(lines, _KEPT_PRIVATELY * saves, 0, places.frame, saves_lr=saves)
 
 
 def private_use(places: Places, resident: int, *, reads_constants: bool) -> PrivateUse:
     core = [name for name in _saved(places) if name not in _KEPT_PRIVATELY]
-    parked = [f"s{slot}" for slot in range(resident, places.slots_used(Place.FPU))]
+    parked = [f"s{slot}" for slot in range(resident, places.parked)]
     return PrivateUse([*core, *parked], resident * reads_constants)
 
 
@@ -83,13 +84,13 @@ def standard_entry(callee: str, places: Places, use: PrivateUse) -> Framed:
         asm.op("movt", "r12", f"#:upper16:{CONSTANTS}")
         asm.op("vldm", "r12", fpu_range(0, use.constants))
     asm.op("bl", callee)
-    return _enclosed(asm.lines, _saved(places), places.slots_used(Place.FPU), 0, saves_lr=True)
+    return _enclosed(asm.lines, _saved(places), places.parked, 0, saves_lr=True)
 
 
 def frame_map(places: Places) -> list[str]:
     """Where each number waits. They are listed as they arrive, and take the slots that earlier ones have left."""
     lines = []
-    for place, title, prefix in ((Place.STACK, "Frame, in words from sp", ""), (Place.FPU, "FPU registers", "s")):
+    for place, title, prefix in ((Place.STACK, "Frame, in words from sp", ""), (Place.PARKED, "FPU registers", "s")):
         numbers = places.map_of(place)
         lines += [f"{title}, in the order of use:"] * bool(numbers)
         width = max((len(name) for name, _ in numbers), default=0)

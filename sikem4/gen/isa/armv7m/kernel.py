@@ -54,7 +54,7 @@ class Kernel:
         """Return the kernel's instructions under `plan`, with a comment that is computed from them."""
         builder, name = self.built(plan, fpu), self.contract.name
         code = builder.code
-        body = compile_code(code, name, plan)
+        body = compile_code(code, plan)
         framed = (frames.private if self.private else frames.standard)(body.lines, body.places)
         routine = Routine(inner_name(name) if self.private else name, (), framed.lines, body.data)
         comment = [*self.contract.comment(), *(getattr(builder, name, builder.formula).__doc__ or "").splitlines()]

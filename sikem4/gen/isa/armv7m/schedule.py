@@ -1,4 +1,4 @@
-"""Put loads and stores where the target's cycle rules make them cheapest.
+"""Put loads and stores where the Cortex-M4's cycle rules make them cheapest.
 
 The other operations keep their order. So do the loads, and so do the stores, which leaves three queues to merge. A
 state is how far each has come, and the best merge is a shortest path through the states that fit the registers.
@@ -7,11 +7,16 @@ state is how far each has come, and the best merge is a shortest path through th
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
-from sikem4.gen.compiler.ir import Op, Place, Value
-from sikem4.gen.compiler.target import Target, Transfer
+from sikem4.cores.m4.instructions import Instruction, Kind
+from sikem4.cores.m4.rules import DISCOVERY, Pipeline
+from sikem4.gen.compiler.ir import Code, Op, Place, Value
+from sikem4.gen.compiler.target import WORD
+from sikem4.gen.isa.armv7m.opcodes import WORDS
 
+_KINDS = {WORDS.LDR: Kind.LOAD, WORDS.STR: Kind.STORE, WORDS.VLDM: Kind.MULTIPLE}  # no other kind matters here
 _OTHERS, _LOADS, _STORES = range(3)
 _CYCLE = 1 << 24
 _BEHIND = 3  # cycles behind the best at which a way is given up
@@ -20,27 +25,31 @@ _REACH = 5  # loads that may run ahead of their use, and stores that may wait
 State = tuple[int, int, int]  # operations done from each queue
 
 
-def schedule(ops: Sequence[Op], arguments: Sequence[Value], target: Target) -> list[Op]:
+def schedule(ops: Sequence[Op], code: Code) -> list[Op]:
     """Return `ops` in an order that takes fewer cycles and still fits the registers."""
-    return _Merge(ops, arguments, target).best()
+    return _Merge(ops, code).best()
 
 
 def _in_registers(values: Sequence[Value]) -> list[Value]:
     return [value for value in dict.fromkeys(values) if value.place is Place.REGISTER]
 
 
-def _transfer(op: Op) -> Transfer:
-    if op.mnemonic == "load" or (op.mnemonic == "reload" and op.inputs[0].place is Place.STACK):
-        return Transfer.LOAD
-    if op.mnemonic == "store" or (op.mnemonic == "spill" and op.outputs[0].place is Place.STACK):
-        return Transfer.STORE
-    return Transfer.SEVERAL if op.mnemonic == "vldm" else Transfer.NONE
+@cache
+def _cost_after(before: Kind, kind: Kind, makes_address: bool) -> int:
+    previous = Instruction(before, 4, writes=frozenset(["base"] if makes_address else []))
+    return DISCOVERY.step(Pipeline(previous), Instruction(kind, 4, address_registers=("base",)), 0)[0]
+
+
+def _pointer(op: Op) -> Value | None:
+    """That of a transfer to or from an argument."""
+    return op.inputs[-1] if op.address and not op.address.is_in_frame else None
 
 
 @dataclass(slots=True)
 class _Step:
     op: Op
-    transfer: Transfer
+    kind: Kind
+    pointer: Value | None
     after: list[int]  # the least state in which it may run
     reads: list[list[int]]  # for each of its input registers, the least state in which all readers are done
     made: int  # registers
@@ -57,22 +66,22 @@ class _Way(NamedTuple):
 
 
 class _Merge:
-    def __init__(self, ops: Sequence[Op], arguments: Sequence[Value], target: Target) -> None:
-        self.target = target
+    def __init__(self, ops: Sequence[Op], code: Code) -> None:
+        self.registers = len(code.target.banks[WORD])
         self.queues: list[list[_Step]] = [[], [], []]
         self.due: list[tuple[int, int]] = []  # before each other operation, the loads and stores of the given order
         made_in: dict[Value, tuple[int, int]] = {}
         read_by: dict[Value, list[int]] = defaultdict(lambda: [0, 0, 0])
         operands_read = [0, 0, 0]
         for op in ops:
-            transfer = _transfer(op)
-            queue = {Transfer.LOAD: _LOADS, Transfer.STORE: _STORES}.get(transfer, _OTHERS)
+            kind, pointer = _KINDS.get(op.opcode, Kind.DATA), _pointer(op)
+            queue = {Kind.LOAD: _LOADS, Kind.STORE: _STORES}.get(kind, _OTHERS)
             if queue == _OTHERS:
                 self.due.append((len(self.queues[_LOADS]), len(self.queues[_STORES])))
             # A result may overlap an operand, so nothing is written sooner or read later than the kernel says.
             needs = [
                 *(read_by[value] for value in op.overwritten),
-                operands_read if op.mnemonic == "store" else [0] * 3,
+                operands_read if pointer and op.stores else [0] * 3,
             ]
             after = [max(counts) for counts in zip(*needs, strict=True)]
             for source, count in (made_in[value] for value in op.inputs if value in made_in):
@@ -81,15 +90,15 @@ class _Merge:
             made_in.update(dict.fromkeys(op.outputs, (queue, done)))
             for value in op.inputs:
                 read_by[value][queue] = done
-            if op.mnemonic in ("load", "vldm"):
+            if pointer and not op.stores:
                 operands_read[queue] = done
             reads = [read_by[value] for value in _in_registers(op.inputs)]
-            self.queues[queue].append(_Step(op, transfer, after, reads, len(_in_registers(op.outputs)), 0))
+            self.queues[queue].append(_Step(op, kind, pointer, after, reads, len(_in_registers(op.outputs)), 0))
         self.due.append((len(self.queues[_LOADS]), len(self.queues[_STORES])))
         read = {value for op in ops for value in op.inputs}
         for step in (step for queue in self.queues for step in queue):
             step.kept = sum(value in read for value in _in_registers(step.op.outputs))
-        self.live_at_first = sum(value in read for value in arguments)
+        self.live_at_first = sum(value in read for value in code.arguments)
 
     def best(self) -> list[Op]:
         ways = {((0, 0, 0), _OTHERS): _Way(0, self.live_at_first, None, None)}
@@ -99,9 +108,9 @@ class _Merge:
                 cycles, live, last, _ = way
                 for queue, step, (i, j, k) in self._moves(state):
                     remaining = live - sum(i >= a and j >= b and k >= c for a, b, c in step.reads)
-                    if remaining + step.made <= self.target.registers:
+                    if remaining + step.made <= self.registers:
                         # Among equals, the fewest registers: a routine must save each that it uses.
-                        total = cycles + self._cost(last, step) * _CYCLE + (remaining + step.made) ** 2
+                        total = cycles + _cost(last, step) * _CYCLE + (remaining + step.made) ** 2
                         key = (i, j, k), queue
                         if key not in further or total < further[key].cost:
                             further[key] = _Way(total, remaining + step.kept, step, way)
@@ -128,10 +137,10 @@ class _Merge:
                     moves.append((queue, step, following))
         return moves
 
-    def _cost(self, last: _Step | None, step: _Step) -> int:
-        if step.transfer is Transfer.NONE:
-            return 1
-        if last is None:
-            return self.target.cost_after(Transfer.NONE, step.transfer, False)
-        makes_address = step.op.mnemonic in ("load", "store", "vldm") and step.op.inputs[-1] in last.op.outputs
-        return self.target.cost_after(last.transfer, step.transfer, makes_address)
+
+def _cost(last: _Step | None, step: _Step) -> int:
+    if step.kind is Kind.DATA:
+        return 1
+    if last is None:
+        return _cost_after(Kind.DATA, step.kind, False)
+    return _cost_after(last.kind, step.kind, step.pointer in last.op.outputs)

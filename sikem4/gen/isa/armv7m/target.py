@@ -1,34 +1,29 @@
 """The Cortex-M4, as the compiler sees it."""
 
 from dataclasses import replace
-from functools import cache
 
-from sikem4.cores.m4.instructions import Instruction, Kind
-from sikem4.cores.m4.rules import DISCOVERY, Pipeline
-from sikem4.gen.compiler.target import Target, Transfer
+from sikem4.gen.compiler.target import WORD, Bank, Target
 from sikem4.gen.isa.armv7m.asm import is_immediate
-
-_KINDS = {
-    Transfer.NONE: Kind.DATA,
-    Transfer.LOAD: Kind.LOAD,
-    Transfer.STORE: Kind.STORE,
-    Transfer.SEVERAL: Kind.MULTIPLE,
-}
+from sikem4.gen.isa.armv7m.opcodes import FROM_FPU, PROCESSOR, TO_FPU, WORDS
 
 
-@cache
-def _cost_after(before: Transfer, transfer: Transfer, makes_address: bool) -> int:
-    previous = Instruction(_KINDS[before], 4, writes=frozenset(["base"] if makes_address else []))
-    instruction = Instruction(_KINDS[transfer], 4, address_registers=("base",))
-    return DISCOVERY.step(Pipeline(previous), instruction, 0)[0]
+class _CortexM4(Target):
+    reads_in_place = False  # the plans say when to load a word again
+
+    def immediate(self, word: int) -> int | None:
+        return word if is_immediate(word) else None
+
+    def spell_address(self, base: str | None, offset: int) -> str:
+        return f"[{base or 'sp'}, #4*{offset // 4}]"
 
 
-WITH_FPU = Target(
-    word_bits=32,
-    scratch=("r0", "r1", "r2", "r3", "r12"),
-    callee_saved=("r4", "lr", "r5", "r6", "r7", "r8", "r9", "r10", "r11"),  # a frame always saves the first two
+_SCRATCH = ("r0", "r1", "r2", "r3", "r12")
+_CALLEE_SAVED = ("r4", "lr", "r5", "r6", "r7", "r8", "r9", "r10", "r11")  # a frame always saves the first two
+
+WITH_FPU = _CortexM4(
+    banks={WORD: Bank(4, _SCRATCH, _CALLEE_SAVED, WORDS.LDR, WORDS.STR, WORDS.MOV)},
+    arguments=PROCESSOR.arguments,
+    opcodes={it.mnemonic: it for it in WORDS.opcodes} | {"negs": WORDS.RSBS, "park": TO_FPU, "unpark": FROM_FPU},
     parking=32,
-    is_immediate=is_immediate,
-    cost_after=_cost_after,
 )
 WITHOUT_FPU = replace(WITH_FPU, parking=0)

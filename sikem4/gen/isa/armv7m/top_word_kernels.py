@@ -1,12 +1,12 @@
 """The kernels for the primes of `top_word`."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 from sikem4.gen.algebra.fp2 import Pairs
 from sikem4.gen.algebra.quadratic import Factor
-from sikem4.gen.compiler.ir import Claim, Form, Value
+from sikem4.gen.compiler.ir import Value
 from sikem4.gen.isa.armv7m.builder import Builder, Factors, Parts, Sinks
 from sikem4.gen.isa.armv7m.kernel import Kernel
 from sikem4.gen.isa.armv7m.one_integer import OneInteger
@@ -37,7 +37,7 @@ class TopWord(OneInteger):
         """One pass: the top words give k, and a + b - kp takes k as its first carry."""
         for into, x, y in zip(r, a, b, strict=True):
             self.code.heading = f"k = ({x.name} + {y.name})/p or a little less"
-            tops, _ = self.code.add("tops", x.word(len(x) - 1), y.word(len(y) - 1), None)
+            tops, _ = self.code.sum("tops", x.word(len(x) - 1), "+", y.word(len(y) - 1))
             words = self._sum(into.name, x, y, tops, self.layout.divider.quotient(self.code, tops))
             self._write(f"{x.name} + {y.name} - kp", into, words)
 
@@ -46,17 +46,15 @@ class TopWord(OneInteger):
         code = self.code
         for into, x, y in zip(r, a, b, strict=True):
             code.heading = f"k = ({y.name} - {x.name} + L)/p or a little less"
-            top, _ = code.subtract("top", x.word(len(x) - 1), y.word(len(y) - 1), None)
-            tops, _ = code.subtract("tops", code.constant(self.layout.top_limit - 1, "L/W - 1"), top, None)
+            top, _ = code.sum("top", x.word(len(x) - 1), "-", y.word(len(y) - 1))
+            tops, _ = code.sum("tops", code.constant(self.layout.top_limit - 1, "L/W - 1"), "-", top)
             words = self._difference(into.name, x, y, top, self.layout.divider.quotient(code, tops))
             self._write(f"{x.name} - {y.name} + kp", into, words)
 
     fp2_add, fp2_sub = fp_add, fp_sub
 
     def _write(self, heading: str, r: Sink, words: Iterator[Value]) -> None:
-        self.store_in_step(
-            heading, (r, numbers.claimed(self.code, numbers.on_demand(self.code, r.name, r.bound, words)))
-        )
+        self.store_in_step(heading, (r, numbers.on_demand(self.code, r.name, r.bound, words)))
 
     def _sum(self, name: str, a: Number, b: Number, tops: Value, estimate: Value) -> Iterator[Value]:
         code, last, carry = self.code, self.layout.words - 1, estimate
@@ -70,7 +68,7 @@ class TopWord(OneInteger):
         carry: list[Value] = []
         for i in range(last + 1):
             x, y = (a.word(i), b.word(i)) if i < last else (top, code.constant(0))
-            word, borrow = code.subtract(f"{name}[{i}]", x, y, borrow)
+            word, borrow = code.sum(f"{name}[{i}]", x, "-", y, borrow)
             of_p = code.constant(WORD - 1, "p[i]") if i < last else code.constant(self.layout.top - 1, f"p[{i}]")
             word, *carry = code.multiply_add(f"{name}[{i}]", estimate, of_p, [word, *carry])
             yield word
@@ -111,21 +109,19 @@ class TopWord(OneInteger):
         c = code.constant(self.layout.top, "c")
         code.heading = f"k = ({t.name} + qp)/Rp or a little less"
         q_top, carry = code.multiply_add(f"q[{size - 1}]", t.word(0), c, [t.word(size - 1)])
-        tops, _ = code.add("tops", code.multiply_add("tops", q_top, c)[1], t.word(2 * size - 1), None)
+        tops, _ = code.sum("tops", code.multiply_add("tops", q_top, c)[1], "+", t.word(2 * size - 1))
         estimate = self.layout.divider.quotient(code, tops)
 
         code.heading = f"{into.name} = ({t.name} + qp)/R - kp"
         words = [*map(t.word, range(size - 1)), q_top]
-        carry, _ = code.add("carry", carry, estimate, None)
+        carry, _ = code.sum("carry", carry, "+", estimate)
         for i in range(size):
             name, high = f"{into.name}[{i}]", t.word(size + i)
             if i + 1 < size:
                 word, carry = code.multiply_add(name, words[i + 1], c, [high, carry])
             else:
                 word = self._less_multiple(name, estimate, high, carry)
-            words.append(word)
             into.put(i, word)
-        code.claims.append(Claim(Form.MONTGOMERY, into.name, len(words), words.__getitem__, size))
 
 
 @dataclass(frozen=True)
@@ -135,7 +131,7 @@ class TopWordKernel(Kernel):
     def builder(self, plan: Plan, fpu: bool) -> Builder:
         builder = self.lowering(self.contract, plan, fpu)
         if self.private and self.contract.name in _SUMS:
-            builder.code.target = replace(builder.code.target, callee_saved=_WITHOUT_A_FRAME)
+            builder.code.target = builder.code.target.saving_only(_WITHOUT_A_FRAME)
         return builder
 
     def best_plan(self, space: Space) -> Plan:

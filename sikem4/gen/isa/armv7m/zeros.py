@@ -1,9 +1,9 @@
 """Zeros for the multiply-adds that lack an addend. While one is in a register, its square is the next two."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from sikem4.gen.compiler.ir import Op
+from sikem4.gen.isa.armv7m.opcodes import WORDS
 
 
 def pair_zeros(ops: Sequence[Op], reach: int) -> list[Op]:
@@ -14,8 +14,8 @@ def pair_zeros(ops: Sequence[Op], reach: int) -> list[Op]:
     while at + 2 < len(uses):
         (index, source), (_, first), (last, second) = uses[at : at + 3]
         if last - index <= reach:
-            pair = replace(ops[index], mnemonic="umull", outputs=(first, second), inputs=(source, source))
-            before.setdefault(index, []).append(replace(pair, note="two more zeros"))
+            pair = Op(WORDS.UMULL, (first, second), (source, source), "two more zeros", ops[index].heading)
+            before.setdefault(index, []).append(pair)
             at += 1
         at += 1
     return [new for index, op in enumerate(ops) for new in (*before.get(index, ()), op)]

@@ -1,1 +1,1 @@
-"""The back ends for AArch64 and ARMv7-A, and the compiler that they share. docs/cortex-a.md describes them."""
+"""What AArch64 and ARMv7-A share: sums on the carry flag, the reduction in blocks, the scheduler and the frame."""

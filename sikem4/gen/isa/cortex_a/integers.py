@@ -1,201 +1,179 @@
-"""Integers in full words, on the carry flag that both instruction sets have.
+"""Products on Arm's one carry flag: Karatsuba down to the processor's own rows, with signs where sums do not fit."""
 
-Each integer knows its largest value. That decides how many words it has, and so which carries cannot occur.
-"""
+from abc import abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import chain, repeat
+from typing import ClassVar
 
-from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import chain, islice, repeat
-from typing import ClassVar, NamedTuple
+from sikem4.gen.compiler.ir import Value
+from sikem4.gen.compiler.opcodes import CARRY
+from sikem4.gen.field.layout import Layout
+from sikem4.gen.words.integers import Factors, Halves, Integers, Products, exactly
+from sikem4.gen.words.montgomery import Running, quotient_words
+from sikem4.gen.words.numbers import Chain, Number, padded
 
-from sikem4.gen.isa.cortex_a.code import Code, Value
-from sikem4.gen.isa.cortex_a.isa import Bank
-from sikem4.model.field import to_words, word_count
-
-Word = Value | None  # None is a word known to be zero
-Pair = tuple["Integer", "Integer"]
-
-
-@dataclass(frozen=True)
-class Integer:
-    name: str
-    words: Sequence[Word]
-    most: int
-    constant: bool = False  # it equals `most`
-
-    def __len__(self) -> int:
-        return len(self.words)
+Multiplier = Callable[[str, Number, Number, Number], Number]  # xy + addend, for an addend no longer than y
 
 
-ZERO = Integer("0", (), 0, constant=True)
-
-
-class Parts(NamedTuple):
-    """What Karatsuba makes of (x0, x1) and (y0, y1)."""
-
-    low: Integer  # x0 y0
-    middle: Integer  # x0 y1 + x1 y0
-    high: Integer  # x1 y1
-    outer: Integer  # low + high
-
-
-class Integers(ABC):
-    zero: ClassVar[str]  # as an instruction's last operand
-    karatsuba_from: int  # words
-
-    def __init__(self, code: Code) -> None:
-        self.code, self.bits = code, code.isa.word_bits
+class ArmIntegers(Integers):
+    karatsuba_from: ClassVar[int]  # words
+    shifts_multiples: ClassVar[bool] = False  # see `_InBlocks`
 
     @abstractmethod
-    def schoolbook(self, name: str, x: Integer, y: Integer, addend: Integer = ZERO) -> Integer:
+    def schoolbook(self, name: str, x: Number, y: Number, addend: Number) -> Number:
         """xy + addend, where the addend is no longer than y."""
 
-    @abstractmethod
-    def unless_borrow(self, old: Value, new: Value) -> Value:
-        """`new`, or `old` if the last subtraction borrowed."""
+    @property
+    def multipliers(self) -> Sequence[Multiplier]:
+        """For Karatsuba's middle, low and high product."""
+        return [self.product] * 3
 
-    def word(self, name: str, template: str, *operands: Value) -> Value:
-        return self.code.new(Bank.WORD, name, template, *operands)
+    def times_p(self, layout: Layout, k: Number) -> Sequence[Number]:
+        """As k (p + 1) - k, because the low words of p + 1 are zero. A caller need not clear the high half of k."""
+        k, digits = self.number("k", [self.code.compute("and", "k", k.word(0), 255)], k.most), []
+        for digit in layout.digits:
+            name, base = f"kp{digit.suffix}", self.constant(f"(p{digit.suffix} + 1)", digit.of_p + 1)
+            upper = self.schoolbook(name, k, base.split(layout.zero_words)[1], self.zero)
+            words = Chain(self.code, "-").words(name, [*base.words[: layout.zero_words], *upper.words], k.words)
+            digits.append(self.number(name, words, k.most * digit.of_p))
+        return digits
 
-    def in_register(self, word: Word) -> Value:
-        return word or self.word("0", "mov {0}, #0")
+    def if_borrow(self, words: Iterable[Value]) -> Iterable[Value]:
+        mask = self._borrow("the sign")
+        return (word if word.constant == 0 else self.code.compute("and", word.name, word, mask) for word in words)
 
-    def length(self, most: int) -> int:
-        return word_count(most + 1, self.bits) if most else 0
+    def sum_of_products(self, name: str, factors: Factors, addend: Number, by: Multiplier | None = None) -> Number:
+        for index, (x, y) in enumerate(factors):
+            product = (by or self.product)(name + "'" * index, x, y, self.zero)
+            self.code.heading = f"{product.name} += {addend.name}"
+            addend = self.add(name, addend, product)
+        return addend
 
-    def integer(self, name: str, words: Iterable[Word], most: int) -> Integer:
-        """As many of `words` as `most` takes. They may be emitted only as they are asked for."""
-        return Integer(name, list(padded(words, self.length(most))), most)
-
-    def at_most(self, x: Integer, most: int) -> Integer:
-        """The same integer, for a caller who knows more than intervals show."""
-        return self.integer(x.name, x.words, min(x.most, most))
-
-    def constant(self, name: str, value: int) -> Integer:
-        numbers = enumerate(to_words(value, self.length(value), self.bits))
-        words = [self.code.constant(Bank.WORD, it, f"{name}[{index}]") if it else None for index, it in numbers]
-        return Integer(name, words, value, constant=True)
-
-    def split(self, x: Integer, count: int) -> Pair:
-        high, low = divmod(x.most, 1 << self.bits * count)
-        low = low if x.constant or not high else (1 << self.bits * count) - 1
-        return (
-            Integer(f"{x.name}.lo", x.words[:count], low, x.constant),
-            Integer(f"{x.name}.hi", x.words[count:], high, x.constant),
-        )
-
-    def carries(
-        self, name: str, x: Iterable[Word], sign: str, y: Iterable[Word], first: int = 0, carrying: bool = False
-    ) -> Iterator[Word]:
-        """Yield the words of x + y or x - y without end. Nothing else may set the flags meanwhile."""
-        for index, (left, right) in enumerate(zip(padded(x), padded(y), strict=True), first):
-            if sign == "+" and left is None:
-                left, right = right, left
-            if right is None and not carrying:
-                yield left
-                continue
-            mnemonic = {"+": ("adds", "adcs"), "-": ("subs", "sbcs")}[sign][carrying]
-            template = f"{mnemonic} {{0}}, {{1}}, {'{2}' if right else self.zero}"
-            carrying = True
-            yield self.word(f"{name}[{index}]", template, self.in_register(left), *filter(None, [right]))
-
-    def add(self, name: str, x: Integer, y: Integer, most: int | None = None) -> Integer:
-        return self.integer(name, self.carries(name, x.words, "+", y.words), x.most + y.most if most is None else most)
-
-    def subtract(self, name: str, x: Integer, y: Integer, most: int | None = None) -> Integer:
-        """x - y, which must not be negative."""
-        return self.integer(name, self.carries(name, x.words, "-", y.words), x.most if most is None else most)
-
-    def borrow(self, name: str, any_word: Word) -> Value:
-        """All ones if the last subtraction borrowed, or the last addition did not carry."""
-        return self.word(name, "sbc {0}, {1}, {1}", self.in_register(any_word))
-
-    def flipped(self, words: Iterable[Word], mask: Value) -> Iterator[Word]:
-        return (self.word(word.name, "eor {0}, {1}, {2}", word, mask) if word else mask for word in padded(words))
-
-    def distance(self, name: str, x: Integer, y: Integer) -> tuple[Integer, Value]:
-        """|x - y|, and a mask for x < y."""
-        most = max(x.most, y.most)
-        words = self.integer(name, self.carries(name, x.words, "-", y.words), most).words
-        sign = self.borrow(f"the sign of {name}", words[-1])
-        return self.integer(name, self.carries(name, self.flipped(words, sign), "-", repeat(sign)), most), sign
-
-    def reduce_once(self, x: Integer, modulus: Integer) -> Integer:
-        """x, less `modulus` unless that is negative."""
-        self.code.step = f"{x.name} -= {modulus.name}, unless that is negative"
-        lower = self.subtract(f"{x.name} - {modulus.name}", x, modulus).words
-        words = (
-            self.unless_borrow(self.in_register(old), self.in_register(new))
-            for old, new in zip(x.words, lower, strict=True)
-        )
-        return self.integer(x.name, words, max(x.most - modulus.most, modulus.most - 1))
-
-    def subtract_modulo(self, name: str, x: Integer, y: Integer, modulus: Integer) -> Integer:
-        """x - y, plus `modulus` if that is negative."""
-        words = self.integer(name, self.carries(name, x.words, "-", y.words), modulus.most).words
-        mask = self.borrow(f"the sign of {name}", words[-1])
-        masked = (word and self.word(word.name, "and {0}, {1}, {2}", word, mask) for word in modulus.words)
-        return self.integer(name, self.carries(name, words, "+", masked), modulus.most - 1)
-
-    def product(self, name: str, x: Integer, y: Integer, addend: Integer = ZERO) -> Integer:
+    def product(self, name: str, x: Number, y: Number, addend: Number) -> Number:
         """xy + addend, where the addend is no longer than y."""
         half = (max(len(x), len(y)) + 1) // 2
         saved = len(x) * len(y) - 2 * half**2 - (len(x) - half) * (len(y) - half)
         if min(len(x), len(y)) < max(self.karatsuba_from, half + 1) or saved <= 0:
             return self.schoolbook(name, x, y, addend)
-        low, middle, high, _ = self.karatsuba(name, self.split(x, half), self.split(y, half))
-        self.code.step = f"{name} = {low.name} + {middle.name} W^{half} + {high.name} W^{2 * half}"
-        outer = [*padded(low.words, 2 * half), *high.words]
-        words = chain(outer[:half], self.carries(name, outer[half:], "+", middle.words, half))
-        total = self.integer(name, words, x.most * y.most)
-        return self.add(name, total, addend)
+        middle, high, _, low = self.karatsuba(name, [(x.split(half), y.split(half))], self.zero)
+        assert low is not None
+        self.code.heading = f"{name} = {low.name} + {middle.name} W^{half} + {high.name} W^{2 * half}"
+        outer = [*padded(self.code, low.words, 2 * half), *high.words]
+        words = chain(outer[:half], Chain(self.code, "+").words(name, outer[half:], middle.words, half))
+        return self.add(name, self.number(name, words, *exactly([(x, y)], self.zero)), addend)
 
-    def karatsuba(self, name: str, x: Pair, y: Pair) -> Parts:
-        """The third product is of sums if these fit their words, and otherwise of distances."""
-        most = x[0].most * y[1].most + x[1].most * y[0].most
-        self.code.step = f"Karatsuba's middle operands for {name}"
-        if all(self.length(a.most + b.most) == max(len(a), len(b)) for a, b in (x, y)):
-            u, v, sign = self.add(f"{name}.u", *x), self.add(f"{name}.v", *y), None
-        elif y[0].constant:
-            u, sign = self.distance(f"{name}.u", *(x if y[1].most > y[0].most else x[::-1]))
+    def three_products(
+        self, name: str, sums: Iterator[tuple[Number, Number]], terms: Halves, addend: Number
+    ) -> Products:
+        parts = [list(sums), *([(x[i], y[i]) for x, y in terms] for i in (0, 1))]
+        middle, low, high = (
+            self.sum_of_products(f"{name}.{suffix}", factors, self.zero, by)
+            for suffix, factors, by in zip(("uv", "0", "2"), parts, self.multipliers, strict=True)
+        )
+        self.code.heading = f"{low.name} + {high.name}"
+        outer = self.add(f"({low.name} + {high.name})", low, high)
+        return Products(self.add(middle.name, middle, addend), high, outer, low)
+
+    def two_digit_product(self, name: str, c: int, terms: Halves, addend: Sequence[Number]) -> list[Number]:
+        """Each term has a sign of its own, if any has one."""
+        for some in [terms] if self._sums_fit(terms) else ([term] for term in terms):
+            addend = super().two_digit_product(name, c, some, addend)
+        return list(addend)
+
+    def _sums_fit(self, terms: Halves) -> bool:
+        return all(self.code.words_below(a.bound + b.most) == max(len(a), len(b)) for term in terms for a, b in term)
+
+    def karatsuba(self, name: str, terms: Halves, addend: Number) -> Products:
+        """Where sums would not fit their words, the third product is of distances."""
+        if self._sums_fit(terms):
+            return super().karatsuba(name, terms, addend)
+        code, ((x, y),) = self.code, terms
+        code.heading = f"Karatsuba's middle operands for {name}"
+        if y[0].value.is_constant:
+            u, sign = self._distance(f"{name}.u", *(x if y[1].most > y[0].most else x[::-1]))
             v = self.constant(f"|{y[1].name} - {y[0].name}|", abs(y[1].most - y[0].most))
         else:
-            (u, first), (v, second) = self.distance(f"{name}.u", *x), self.distance(f"{name}.v", y[1], y[0])
-            sign = self.word(f"the sign of {name}.uv", "eor {0}, {1}, {2}", first, second)
-        cross, low, high = self.three_products(
-            {f"{name}.uv": (u, v), f"{name}.0": (x[0], y[0]), f"{name}.2": (x[1], y[1])}
+            (u, first), (v, second) = self._distance(f"{name}.u", *x), self._distance(f"{name}.v", y[1], y[0])
+            sign = code.compute("eor", f"the sign of {name}.uv", first, second)
+        made = self.three_products(name, iter([(u, v)]), terms, self.zero)
+        code.heading = f"{name}.1 = {made.outer.name} +- {made.middle.name}"
+        code.emit("cmp", [], [sign, 1], "a carry completes the negation")
+        words = Chain(code, "+", code.flags[CARRY]).words(
+            f"{name}.1", made.outer.words, self._flipped(made.middle, sign)
         )
-        middle = f"{name}.1"
-        outer = f"{low.name} + {high.name}"
-        self.code.step = f"{middle} = {outer} +- {cross.name}" if sign else f"{middle} = {cross.name} - ({outer})"
-        both = self.add(f"({outer})", low, high)
-        if sign is None:
-            return Parts(low, self.subtract(middle, cross, both, most), high, both)
-        self.code.emit("cmp {0}, #1", sign, note="a carry completes the negation")
-        words = self.carries(middle, both.words, "+", self.flipped(cross.words, sign), carrying=True)
-        return Parts(low, self.integer(middle, words, most), high, both)
+        middle = self.number(f"{name}.1", words, *exactly([(x[0], y[1]), (x[1], y[0])], self.zero))
+        return made._replace(middle=self.add(middle.name, middle, addend))
 
-    def three_products(self, pairs: dict[str, Pair]) -> list[Integer]:
-        return [self.product(name, *pair) for name, pair in pairs.items()]
+    def _borrow(self, name: str) -> Value:
+        """All ones if the last subtraction borrowed."""
+        return self.code.compute("sbc", name, None, None)
 
-    def square(self, name: str, x: Integer) -> Integer:
+    def _flipped(self, x: Number, mask: Value) -> Iterator[Value]:
+        words = padded(self.code, x.words)
+        return (mask if word.constant == 0 else self.code.compute("eor", word.name, word, mask) for word in words)
+
+    def _distance(self, name: str, x: Number, y: Number) -> tuple[Number, Value]:
+        """|x - y|, and a mask for x < y."""
+        difference = self.wrapping_subtract(name, x, y, max(x.most, y.most))
+        sign = self._borrow(f"the sign of {name}")
+        words = Chain(self.code, "-").words(name, self._flipped(difference, sign), repeat(sign))
+        return self.number(name, words, difference.most), sign
+
+    def square(self, name: str, x: Number) -> Number:
         """Twice the products of different words, and then the square of each word."""
-        tails = [self.split(x, index)[1] for index in range(len(x))]
-        words = [replace(self.split(tail, 1)[0], name=f"{x.name}[{index}]") for index, tail in enumerate(tails)]
-        done: list[Word] = [None]
-        running = ZERO
+        code, tails = self.code, [x.split(index)[1] for index in range(len(x))]
+        words = [replace(tail.split(1)[0], name=f"{x.name}[{index}]") for index, tail in enumerate(tails)]
+        done, running = [code.constant(0)], self.zero
         for index, word in enumerate(words[:-1]):
             above = replace(tails[index + 1], name=f"{x.name}[{index + 1}..]")
-            final, running = self.split(self.schoolbook(name, word, above, running), 2)
-            done += padded(final.words, 2)
-        self.code.step = f"{name} *= 2"
-        triangle = Integer(name, [*done, *running.words], x.most**2 // 2)
-        doubled = self.add(name, triangle, triangle, x.most**2)
-        diagonal = (it for word in words for it in padded(self.schoolbook(f"{word.name}^2", word, word).words, 2))
-        return self.integer(name, self.carries(name, doubled.words, "+", diagonal), x.most**2)
+            final, running = self.schoolbook(name, word, above, running).split(2)
+            done += padded(code, final.words, 2)
+        code.heading = f"{name} *= 2"
+        triangle = [*done, *running.words]
+        doubled = self.number(name, Chain(code, "+").words(name, triangle, triangle), x.most**2)
+        squares = (self.schoolbook(f"{word.name}^2", word, word, self.zero) for word in words)
+        diagonal = (word for it in squares for word in padded(code, it.words, 2))
+        return self.number(name, Chain(code, "+").words(name, doubled.words, diagonal), *exactly([(x, x)], self.zero))
+
+    def running(self, layout: Layout, base: Number, factors: Factors, addend: Number, size: int) -> Running:
+        return _InBlocks(self, layout, base, self.sum_of_products(addend.name, factors, addend), size)
 
 
-def padded(words: Iterable[Word], count: int | None = None) -> Iterator[Word]:
-    """`count` words, or words without end, with zeros after the given ones."""
-    return islice(chain(words, repeat(None)), count)
+class _InBlocks(Running):
+    """All the quotient's words that are known multiply the base together, and then join the sum in one chain.
+
+    Where it saves a word they multiply only its odd part, and the product is shifted instead (Bos and Friedberger).
+    """
+
+    def __init__(self, on: ArmIntegers, layout: Layout, base: Number, total: Number, size: int) -> None:
+        self._on, self._code, self.name, self.step = on, on.code, total.name, layout.zero_words
+        upper = base.split(self.step)[1].most
+        bits = ((upper & -upper).bit_length() - 1) % layout.word_bits
+        saves = on.code.words_below((upper >> bits) + 1) < on.code.words_below(upper + 1)
+        self._shift = bits * (saves and on.shifts_multiples)
+        self._factor = on.constant(base.name, upper >> self._shift)
+        self._words, self._last = list(padded(on.code, total.words, size)), quotient_words(layout)
+        self._chain = Chain(on.code, "+")
+        self._running = on.zero  # the part of the quotient times the factor that has not been added yet
+        self._below = on.code.constant(0)  # the word before it, whose high bits the shift moves up
+
+    def words(self, indices: range) -> list[Value]:
+        return self._words[indices.start : indices.stop]
+
+    def add(self, quotient: Number, indices: range) -> None:
+        first, end = self.step + indices.start, self.step + indices.stop
+        end = len(self._words) if indices.stop == self._last else end
+        multiple = self._on.product(f"{quotient.name}*{self._factor.name}", quotient, self._factor, self._running)
+        final, self._running = multiple.split(end - first)
+        shifted = f" << {self._shift}" * bool(self._shift)
+        self._code.heading = f"{self.name}[{first}..{end - 1}] += {multiple.name}{shifted}"
+        terms = map(self._shifted, padded(self._code, final.words)) if self._shift else final.words
+        words = self._chain.words(self.name, self._words[first:end], terms, first)
+        self._words[first:end] = padded(self._code, words, end - first)
+
+    def _shifted(self, word: Value) -> Value:
+        code, below, self._below = self._code, self._below, word
+        shifts = ("lsl", word, self._shift), ("lsr", below, code.target.word_bits - self._shift)
+        parts = [code.compute(name, "shifted", source, by) for name, source, by in shifts if source.constant != 0]
+        return code.compute("orr", "shifted", *parts) if parts[1:] else next(padded(code, parts))

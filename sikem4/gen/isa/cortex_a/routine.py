@@ -1,115 +1,84 @@
-"""Turns code into a routine: registers, a frame, constants, and a comment with its contract and its costs."""
+"""The passes from code to a routine, with its frame, its constants, and a comment with its contract and its costs."""
 
-from collections import deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from sikem4.cores.cortex_a.cores import Core
 from sikem4.cores.cortex_a.instructions import decode
 from sikem4.cores.cortex_a.pipeline import cycles
+from sikem4.gen.compiler import listing
+from sikem4.gen.compiler.assign import Places, assign
+from sikem4.gen.compiler.ir import Code
+from sikem4.gen.compiler.passes import needed, share_carry_flag
+from sikem4.gen.compiler.spill import Policy, insert_spills
+from sikem4.gen.compiler.target import WORD
+from sikem4.gen.field import seam
 from sikem4.gen.field.contracts import Contract
-from sikem4.gen.isa.aarch64.pairing import paired
-from sikem4.gen.isa.cortex_a.code import Code, Op, Value
-from sikem4.gen.isa.cortex_a.frame import frame, lay_out
-from sikem4.gen.isa.cortex_a.isa import Bank, Isa
+from sikem4.gen.field.layout import Layout
 from sikem4.gen.isa.cortex_a.schedule import schedule
-from sikem4.gen.isa.cortex_a.spill import spill
+from sikem4.gen.isa.cortex_a.target import CortexA, Saving
+from sikem4.gen.isa.ports import LAZY_SUMS, MODULAR_SUMS, Files, Port, Priced
 
-
-@dataclass(frozen=True)
-class Routine:
-    text: str
-    cycles: Mapping[str, int]  # modelled, by the core's name
-    code_bytes: int
+_PRODUCTS = ("fp2_mul", "fp2_sqr")
 
 
 @dataclass(frozen=True)
 class Budget:
     """How a routine spends the registers."""
 
+    target: CortexA
     core: Core  # the one to schedule for
-    spare: Mapping[Bank, int]  # those that hold no variable, so that the scheduler can start operations early
-    saves: bool = True  # whether to use the callee-saved ones
+    policy: Policy  # its spare registers let the scheduler start operations early
 
 
-@dataclass(frozen=True)
-class _Line:
-    text: str
-    note: str = ""
+def port(generator: str, summary: str, build: Callable[[Contract, Code], None], products: Budget, sums: Budget) -> Port:
+    def kernel(layout: Layout, name: str) -> Priced:
+        contract, budget = seam.contracts(layout)[name], sums if name in MODULAR_SUMS + LAZY_SUMS else products
+        code = Code(budget.target, name)
+        code.emit("adr", [code.table_pointer], [code.label])
+        build(contract, code)
+        return routine(contract, code, budget)
 
-    def __str__(self) -> str:
-        if self.text.startswith("//") or self.text.endswith(":"):
-            return self.text if self.text.endswith(":") else f"    {self.text}"
-        mnemonic, _, operands = self.text.partition(" ")
-        text = f"    {mnemonic:9} {operands}"
-        return f"{text:39} // {self.note}" if self.note else text.rstrip()
+    about = f"{summary}. W is the radix of the words or limbs.\n"
+    about += "Steps overlap, to keep the multipliers busy. A heading marks where a step begins."
+    return Port(generator, about, products.target.directives, kernel)
 
 
-def routine(contract: Contract, code: Code, budget: Budget) -> Routine:
-    isa, name, given = code.isa, contract.name, [*code.arguments.values(), code.table]
-    limits = {bank: len(it) if budget.saves else len(it.scratch) for bank, it in isa.banks.items()}
-    ops = spill(code, code.needed(), {bank: limit - budget.spare.get(bank, 0) for bank, limit in limits.items()})
-    room = lay_out(ops)
-    ops = schedule(ops, given, limits, budget.core)
-    numbers = _assign(isa, ops, given)
+def products_in_fp2(*further: str) -> Files:
+    """Further kernels pay only while all fit the 32 KB of instruction cache that these cores have, but for the A72."""
+    return {f"{name}.S": [name] for name in (*_PRODUCTS, *further)}
 
-    stack, table = frame(isa, room, {(value.bank, number) for value, number in numbers.items()}), []
-    lines = list(map(_Line, stack.opening))
-    if code.table in numbers:
-        table = [_Line(f".L{name}_constants:"), *_table(code), _Line(".balign 16")]
-        lines.append(_Line(f"adr {isa.register(Bank.WORD, numbers[code.table])}, .L{name}_constants"))
-    lines += [*_body(isa, paired(ops, numbers) if isa.a64 else ops, numbers), *map(_Line, stack.closing)]
-    instructions = [decode(line.text, isa.a64) for line in lines if line.text[:1].isalpha()]
-    modelled = {core.name: cycles(core, instructions) for core in isa.cores}
+
+def routine(contract: Contract, code: Code, budget: Budget) -> Priced:
+    target = budget.target
+    ops = share_carry_flag(needed(code.ops), target)
+    ops = insert_spills(ops, code, budget.policy)
+    ops = schedule(ops, code, budget.core)
+    places = assign(ops, code)
+    opening, closing, stack = _frame(target, places)
+    body = listing.body(target.encodable(ops, places), target, places, listing.Line, overlapping=True)
+    lines = [*_lines([".cfi_startproc", *opening]), *body, *_lines([*closing, ".cfi_endproc"])]
+    instructions = [decode(line.text, budget.core.a64) for line in lines if line.is_instruction]
+    modelled = {core.name: cycles(core, instructions) for core in target.cores}
     costs = ", ".join(f"{count:,} on a {core}" for core, count in modelled.items())
-    text = [
-        *(f"// {line}" for line in contract.comment()),
-        f"// Constant time. {stack.size} bytes of stack. Modelled cycles: {costs}.",
-        f'    .section .text.{name}, "ax", %progbits\n    .balign 16',
-        *map(str, table),
-        f"    .global {name}\n    .type   {name}, %function\n{name}:\n    .cfi_startproc",
-        *map(str, lines),
-        f"    .cfi_endproc\n    .size   {name}, . - {name}\n",
-    ]
-    return Routine("\n".join(text), modelled, 4 * len(instructions))
+    comment = [*contract.comment(), f"Constant time. {stack} bytes of stack. Modelled cycles: {costs}."]
+    table = list(listing.table(code, listing.Line))  # ADR reaches only a little way
+    return Priced(listing.Routine(code.name, comment, lines, lead=table, alignment=16), modelled[target.cores[-1].name])
 
 
-def source_file(isa: Isa, about: str, routines: Iterable[Routine]) -> str:
-    head = ["Generated by sikem4 from gen/isa/cortex_a/. Edit the generator, not this file.", *about.splitlines()]
-    head_text = "".join(f"// {line}\n" for line in head) + "".join(f"    {line}\n" for line in isa.directives)
-    return "\n".join([head_text, *(it.text for it in routines), '    .section .note.GNU-stack, "", %progbits\n'])
+def _lines(texts: Iterable[str]) -> list[listing.Line]:
+    return [listing.Line(mnemonic, tuple(rest)) for mnemonic, *rest in (text.split(maxsplit=1) for text in texts)]
 
 
-def _assign(isa: Isa, ops: Sequence[Op], given: Sequence[Value]) -> dict[Value, int]:
-    """Give each variable the register that has been free for longest, and a callee-saved one only if none is."""
-    last = {value: op for op in ops for value in op.values}
-    numbers = {value: isa.banks[Bank.WORD].scratch[index] for index, value in enumerate(given) if value in last}
-    free = {bank: deque(it.scratch) for bank, it in isa.banks.items()}
-    unsaved = {bank: deque(it.saved) for bank, it in isa.banks.items()}
-    for number in numbers.values():
-        free[Bank.WORD].remove(number)
-    for op in ops:
-        for value in op.values:
-            if value not in numbers:
-                numbers[value] = (free[value.bank] or unsaved[value.bank]).popleft()
-        for value in dict.fromkeys(op.values):
-            if last[value] is op:
-                free[value.bank].append(numbers[value])
-    return numbers
-
-
-def _body(isa: Isa, ops: Sequence[Op], numbers: Mapping[Value, int]) -> Iterator[_Line]:
-    """The instructions, with a heading before the first of each step."""
-    begun = {""}
-    for op in ops:
-        if op.step not in begun:
-            begun.add(op.step)
-            yield _Line(f"// {op.step}")
-        for text in op.lines(lambda value: isa.register(value.bank, numbers[value])):
-            yield _Line(text, op.note)
-
-
-def _table(code: Code) -> Iterator[_Line]:
-    for (bank, bits), value in code.constants.items():
-        size = code.isa.banks[bank].size
-        yield _Line(f"{'.quad' if size == 8 else '.word'} {bits:#0{2 + 2 * size}x}", value.name)
+def _frame(target: CortexA, places: Places) -> tuple[list[str], list[str], int]:
+    """With the directives that let a debugger or a profiler walk past the routine."""
+    steps = list(target.savings(set(places.register.values())))
+    if room := places.frame + -places.frame % 16:
+        steps.append(Saving(f"sub sp, sp, #{room}", f"add sp, sp, #{room}", room))
+    opening, closing = [], [target.returns]
+    for step in steps:
+        opening += [step.opening, f".cfi_adjust_cfa_offset {step.size}"]
+        closing[:0] = [step.closing, f".cfi_adjust_cfa_offset {-step.size}"]
+        opening += (f".cfi_rel_offset {name}, {target.banks[WORD].size * i}" for i, name in enumerate(step.saved))
+        closing[2:2] = (f".cfi_restore {name}" for name in step.saved)
+    return opening, closing, sum(step.size for step in steps)

@@ -2,27 +2,69 @@
 
 from bisect import insort
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
-from itertools import accumulate
+from functools import cache
+from itertools import accumulate, chain, zip_longest
 
 from sikem4.cores.cortex_a.cores import Core
-from sikem4.cores.cortex_a.instructions import Kind
+from sikem4.cores.cortex_a.instructions import Instruction, Kind, decode
 from sikem4.cores.cortex_a.pipeline import Pipeline
-from sikem4.gen.isa.cortex_a.code import Op, Value
-from sikem4.gen.isa.cortex_a.isa import Bank
+from sikem4.gen.compiler.ir import Address, Code, Op, Operand, Place, Value
+from sikem4.gen.compiler.opcodes import IMMEDIATE, MEMORY, Opcode, Slot
+from sikem4.gen.compiler.target import WORD
 
 _MULTIPLIES = (Kind.MULTIPLY_LOW, Kind.MULTIPLY_HIGH, Kind.MULTIPLY_LONG, Kind.UMAAL, Kind.VECTOR_MULTIPLY)
 _CANDIDATES = 8  # for each unit, general and vector
 _SCHEDULED = -(1 << 30)
 
 
-def _predecessors(ops: Sequence[Op]) -> list[set[int]]:
+@cache
+def _specimen(opcode: Opcode, a64: bool, *, ends_in_a_number: bool) -> Instruction:
+    """How the models class an opcode."""
+    examples = {WORD: "x0" if a64 else "r0", "narrow": "d0", "wide": "q0", MEMORY: "[sp]", IMMEDIATE: "#0"}
+    fields = {slot.name: examples[slot.kinds[0]] for slot in (*opcode.outputs, *opcode.inputs)}
+    return decode(opcode.text(**fields | {opcode.inputs[-1].name: "#0"} if ends_in_a_number else fields), a64)
+
+
+def _timed(op: Op, first: Mapping[Value, Value], a64: bool) -> Instruction:
+    """An accumulator, or the data of a store, is needed late. The halves of a wide register are ready one by one."""
+
+    def names(slots: Sequence[Slot], operands: Sequence[Operand]) -> list[list[Hashable]]:
+        halves = [op.halves.get(slot.name) if op.halves else None for slot in slots]
+        return [
+            [(first.get(value, value), it) for it in (0, 1) if half in (it, None)] if value.kind == "wide" else [value]
+            for operand, half in zip_longest(operands, halves)
+            for value in (operand.values if isinstance(operand, Address) else [operand])
+            if isinstance(value, Value)
+        ]
+
+    opcode = op.opcode
+    specimen = _specimen(opcode, a64, ends_in_a_number=isinstance(op.sources[len(opcode.inputs) - 1], int))
+    reads, writes = names(opcode.inputs, op.sources), names(opcode.outputs, op.results)
+    if op.stores and not op.outputs:
+        reads, writes = reads + writes, []
+    late = 1 if op.stores else len(opcode.overwritten) * bool(specimen.late_reads)
+    early, written, needed_late = (tuple(chain(*it)) for it in (reads[late:], writes, reads[:late]))
+    return Instruction(specimen.kind, early, written, needed_late, specimen.beats)
+
+
+def _first_values(ops: Sequence[Op]) -> dict[Value, Value]:
+    """For each value that overwrites another, the one that first took their register."""
+    first: dict[Value, Value] = {}
+    for op in ops:
+        first |= {value: first.get(old, old) for value, old in op.ties}
+    return first
+
+
+def _predecessors(ops: Sequence[Op], first: Mapping[Value, Value]) -> list[set[int]]:
     writer: dict[Hashable, int] = {}
     readers: defaultdict[Hashable, list[int]] = defaultdict(list)
     before = []
     for index, op in enumerate(ops):
-        reads, writes = (op.reads, op.writes + op.cells) if op.stores else (op.reads + op.cells, op.writes)
+        reads: list[Hashable] = [*(first.get(it, it) for it in op.inputs), *op.opcode.reads]
+        writes: list[Hashable] = [*(first.get(it, it) for it in op.outputs), *op.opcode.writes]
+        (writes if op.stores else reads).extend(op.cells)
         earlier = {writer[name] for name in reads + writes if name in writer}
         before.append(earlier.union(*(readers.pop(name, ()) for name in writes)))
         for name in reads:
@@ -32,68 +74,79 @@ def _predecessors(ops: Sequence[Op]) -> list[set[int]]:
 
 
 class _Pressure:
-    """The registers that each waiting operation would need if all kept their order, which must stay possible."""
+    """The registers that are taken after each waiting operation if all keep their order, which must stay possible."""
 
-    def __init__(self, ops: Sequence[Op], arguments: Collection[Value], limits: Mapping[Bank, int]) -> None:
-        self._ops, self._limits, self._started, self._head = ops, limits, set(arguments), 0
+    def __init__(self, ops: Sequence[Op], code: Code, first: Mapping[Value, Value]) -> None:
+        self._values = [
+            list(dict.fromkeys(first.get(it, it) for it in op.outputs + op.inputs if it.place is Place.REGISTER))
+            for op in ops
+        ]
+        self._limits = {kind: len(bank) for kind, bank in code.target.banks.items()}
+        self._live, self._head = {kind: set[Value]() for kind in self._limits}, 0
         self._mentions: defaultdict[Value, list[int]] = defaultdict(list)
-        for index, op in enumerate(ops):
-            for value in dict.fromkeys(op.values):
+        for index, values in enumerate(self._values):
+            for value in values:
                 self._mentions[value].append(index)
-        changes = {bank: [0] * (len(ops) + 1) for bank in limits}
+        self._live[WORD].update(value for value in code.arguments if value in self._mentions)
+        changes = {kind: [0] * (len(ops) + 1) for kind in self._limits}
         for value, mentions in self._mentions.items():
-            changes[value.bank][0 if value in arguments else mentions[0]] += 1
-            changes[value.bank][mentions[-1] + 1] -= 1
-        self._needs = {bank: list(accumulate(steps)) for bank, steps in changes.items()}
+            is_unread = any(first.get(it, it) is value for it in ops[mentions[-1]].outputs)
+            changes[value.kind][0 if value in code.arguments else mentions[0]] += 1
+            changes[value.kind][mentions[-1] + is_unread] -= 1
+        self._needs = {kind: list(accumulate(steps)) for kind, steps in changes.items()}
 
     def allows(self, index: int) -> bool:
-        fresh = [value for value in self._ops[index].operands if value not in self._started]
+        fresh = [value for value in self._values[index] if value not in self._live[value.kind]]
         if not fresh or index == self._head:
             return True
-        return max(self._needs[fresh[0].bank][self._head : index]) + len(fresh) <= self._limits[fresh[0].bank]
+        kind = fresh[0].kind
+        dying = sum(it in self._live[kind] and len(self._mentions[it]) == 1 for it in self._values[index])
+        taken = max(len(self._live[kind]), *self._needs[kind][self._head : index])
+        return taken + len(fresh) - dying <= self._limits[kind]
 
     def take(self, index: int) -> None:
-        for value in dict.fromkeys(self._ops[index].values):
-            mentions = self._mentions[value]
-            if value not in self._started:
-                self._started.add(value)
-                self._change(value.bank, self._head, mentions[0], 1)
+        for value in self._values[index]:
+            mentions, live = self._mentions[value], self._live[value.kind]
+            if value not in live:
+                live.add(value)
+                self._change(value.kind, self._head, index, 1)
             if mentions[-1] == index:
-                self._change(value.bank, mentions[-2] + 1 if mentions[1:] else self._head, index, -1)
+                self._change(value.kind, mentions[-2] if mentions[1:] else self._head, index, -1)
             mentions.remove(index)
+            if not mentions:
+                live.remove(value)
         for needs in self._needs.values():
             needs[index] = _SCHEDULED
-        while self._needs[Bank.WORD][self._head] < _SCHEDULED // 2:
+        while self._needs[WORD][self._head] < _SCHEDULED // 2:
             self._head += 1
 
-    def _change(self, bank: Bank, first: int, end: int, amount: int) -> None:
-        self._needs[bank][first:end] = [need + amount for need in self._needs[bank][first:end]]
+    def _change(self, kind: str, first: int, end: int, amount: int) -> None:
+        self._needs[kind][first:end] = [need + amount for need in self._needs[kind][first:end]]
 
 
-def schedule(ops: Sequence[Op], arguments: Collection[Value], limits: Mapping[Bank, int], core: Core) -> list[Op]:
+def schedule(ops: Sequence[Op], code: Code, core: Core) -> list[Op]:
     """Always take what `core` could start soonest if it issued in order: a multiplication, or else the oldest."""
-    waits_for = _predecessors(ops)
+    first = _first_values(ops)
+    timed, waits_for = [_timed(op, first, core.a64) for op in ops], _predecessors(ops, first)
     successors: list[list[int]] = [[] for _ in ops]
     for index, earlier in enumerate(waits_for):
         for other in earlier:
             successors[other].append(index)
-    is_vector = [any(value.bank is not Bank.WORD for value in op.operands) for op in ops]
+    is_vector = [any(it.kind != WORD and it.place is Place.REGISTER for it in op.outputs + op.inputs) for op in ops]
     ready = [
         [i for i, earlier in enumerate(waits_for) if not earlier and is_vector[i] == unit] for unit in (False, True)
     ]
-    pipeline, pressure = Pipeline(replace(core, window=0)), _Pressure(ops, arguments, limits)
+    pipeline, pressure = Pipeline(replace(core, window=0)), _Pressure(ops, code, first)
 
     def urgency(index: int) -> tuple[int, bool, int]:
-        first = ops[index].instructions[0]
-        return pipeline.start(first), first.kind not in _MULTIPLIES, index
+        return pipeline.start(timed[index]), timed[index].kind not in _MULTIPLIES, index
 
     order = []
     for _ in ops:
         chosen = min((i for unit in ready for i in unit[:_CANDIDATES] if pressure.allows(i)), key=urgency)
         order.append(ops[chosen])
         pressure.take(chosen)
-        for instruction in ops[chosen].instructions:
-            pipeline.issue(instruction)
+        pipeline.issue(timed[chosen])
         ready[is_vector[chosen]].remove(chosen)
         for index in successors[chosen]:
             waits_for[index].remove(chosen)

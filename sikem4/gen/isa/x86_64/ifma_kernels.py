@@ -1,152 +1,159 @@
-"""The kernels on limbs of 52 bits. Each function here is the body of its namesake in gen/field/seam.py.
+"""The kernels on limbs of 52 bits. The halves of a vector take the two halves of a sum of products.
 
 A product reads all its operands before it writes, and a sum works limb by limb, so a result may be an operand.
 Memory is always read in the pieces in which it was written, which lets the processor forward each store to its load.
 """
 
 from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
 
-from sikem4.gen.isa.x86_64.code import Address, Op, Value
-from sikem4.gen.isa.x86_64.lanes import FIRST_DIGITS, SECOND_DIGITS, SPREAD, LaneCode, Limbs, Term
+from sikem4.gen.algebra.fp2 import Lowering, Pairs, pieces
+from sikem4.gen.algebra.quadratic import BY_IM, Weights
+from sikem4.gen.compiler.ir import Address, Value
+from sikem4.gen.compiler.opcodes import Opcode
+from sikem4.gen.field.contracts import Contract
+from sikem4.gen.isa.x86_64 import opcodes as op
+from sikem4.gen.isa.x86_64.lanes import FIRST_DIGITS, PAIR_BYTES, SECOND_DIGITS, SPREAD, Lanes, Limbs, Term
+from sikem4.gen.isa.x86_64.routine import VECTOR
+from sikem4.gen.isa.x86_64.rows import row_of_multiples
+from sikem4.gen.words.lanes import Stored, read
 
-_HALVES = (".re", ".im")
 FACTOR_FORMS = ("im", "both", "both_x")
-_LOAD = "vmovdqu64 {0:half}, {1}"
-_STORE = "vmovdqu64 {0}, {1:half}"
+Elements = Sequence[Stored]
 
 
-def _pairs(code: LaneCode, halves: Sequence[str]) -> Iterator[tuple[str, int, Value]]:
-    """Yield each half and limb of the operand a, and that limb of both digits."""
-    for j in code.limbs:
-        for half in halves:
-            yield half, j, code.make(_LOAD, "a", code.pair(f"a{half}", j))
+class _Sum(NamedTuple):
+    """x + y or x - y, which is only computed in the half of a vector that it goes to."""
+
+    name: str
+    x: Stored
+    sign: int
+    y: Stored
 
 
-def _combine(code: LaneCode, mnemonic: str, a: Value, b: Address) -> Value:
-    return code.make(mnemonic + " {0:half}, {1:half}, {2}", a.name, a, b)
+Element = Stored | _Sum
 
 
-def _write(code: LaneCode, element: str, j: int, pair: Value) -> None:
-    code.store(_STORE, code.pair(element, j), pair, f"{element}[{j}]")
+def build(contract: Contract, lanes: Lanes) -> None:
+    _Kernels(lanes).run(contract.name, *read(lanes.code, contract))
 
 
-def fp_add_lazy(code: LaneCode, halves: Sequence[str] = ("",)) -> None:
-    for half, j, a in _pairs(code, halves):
-        _write(code, f"r{half}", j, _combine(code, "vpaddq", a, code.pair(f"b{half}", j)))
+class _Kernels(Lowering[Element, Stored]):
+    scheme, prepares = BY_IM, True
 
+    def __init__(self, lanes: Lanes) -> None:
+        self.lanes, self.code, self.layout = lanes, lanes.code, lanes.layout
+        self._twice = cache(self._in_both_halves)
 
-def fp_sub_lazy(code: LaneCode, halves: Sequence[str] = ("",)) -> None:
-    layout = code.layout
-    table = code.table("multiples of p", [word for k in range(layout.lazy + 1) for word in layout.multiple_of_p(k)])
-    code.heading("k is public, and chooses kp from a table")
-    code.steps += [Op(f"imul ecx, ecx, {8 * layout.words}", (), ()), Op("lea rax, {0}", (), (table,))]
-    code.places["kp"] = Address("rax + rcx")
-    for half, j, a in _pairs(code, halves):
-        raised = _combine(code, "vpaddq", a, code.pair("kp", j))
-        _write(code, f"r{half}", j, _combine(code, "vpsubq", raised, code.pair(f"b{half}", j)))
+    def fp_add_lazy(self, r: Elements, a: Elements, b: Elements) -> None:
+        for half, j, x in self._limbs(a):
+            self._write(r[half], j, self._combine(op.VPADDQ_HALF, x, b[half].address, j))
 
+    def fp_sub_lazy(self, r: Elements, a: Elements, b: Elements, k: Elements) -> None:
+        rows = [self.layout.multiple_of_p(i) for i in range(k[0].multiple + 1)]
+        table, row = row_of_multiples(self.code, k[0].address.values[0], rows)
+        for half, j, x in self._limbs(a):
+            self._write(r[half], j, self._difference(x, Address(table, index=row), b[half], j))
 
-def fp2_add_lazy(code: LaneCode) -> None:
-    fp_add_lazy(code, _HALVES)
+    fp2_add_lazy, fp2_sub_lazy = fp_add_lazy, fp_sub_lazy
 
+    def fp2_sum_diff(self, into: Elements, a: Elements, b: Elements) -> None:
+        offset = self.code.tabled("2p", self.layout.multiple_of_p(self.layout.reduced))
+        for half, j, x in self._limbs(a):
+            made = self._combine(op.VPADDQ_HALF, x, b[half].address, j), self._difference(x, offset, b[half], j)
+            for result, limb in zip(pieces(into), made, strict=True):
+                self._write(result[half], j, limb)
 
-def fp2_sub_lazy(code: LaneCode) -> None:
-    fp_sub_lazy(code, _HALVES)
+    def _limbs(self, a: Elements) -> Iterator[tuple[int, int, Value]]:
+        for j in self.lanes.limbs:
+            for half, it in enumerate(a):
+                yield half, j, self.code.compute(op.VMOVDQU_HALF, f"{it.name}[{j}]", it.address + PAIR_BYTES * j)
 
+    def _combine(self, opcode: Opcode, x: Value, y: Address, j: int) -> Value:
+        return self.code.compute(opcode, x.name, x, y + PAIR_BYTES * j)
 
-def fp2_sum_diff(code: LaneCode) -> None:
-    code.places["2p"] = code.table("2p", code.layout.multiple_of_p(code.layout.reduced))
-    for half, j, a in _pairs(code, _HALVES):
-        b = code.pair(f"b{half}", j)
-        total = _combine(code, "vpaddq", a, b)
-        difference = _combine(code, "vpsubq", _combine(code, "vpaddq", a, code.pair("2p", j)), b)
-        _write(code, f"sum{half}", j, total)
-        _write(code, f"diff{half}", j, difference)
+    def _difference(self, x: Value, offset: Address, y: Stored, j: int) -> Value:
+        return self._combine(op.VPSUBQ_HALF, self._combine(op.VPADDQ_HALF, x, offset, j), y.address, j)
+
+    def _write(self, into: Stored, j: int, limb: Value) -> None:
+        self.code.emit(op.VSTORE_HALF, [into.address + PAIR_BYTES * j], [limb], f"{into.name}[{j}]")
+
+    def fp2_prepare(self, r: Elements, b: Elements) -> None:
+        for into, limbs in zip(r, self._forms(*(form for (form,) in self.factor(b))), strict=True):
+            for j, limb in enumerate(limbs):
+                self.code.store(f"{into.name}[{j}]", limb, into.address + 2 * PAIR_BYTES * j)
+
+    def combination(self, name: str, weights: Weights, x: Sequence[Element], y: Sequence[Element]) -> list[Element]:
+        assert isinstance(x[0], Stored)
+        assert isinstance(y[0], Stored)
+        return [_Sum(name, x[0], weights[1], y[0])]
+
+    def unreduced(self, name: str, pairs: Pairs[Element]) -> Pairs[Element]:
+        return pairs
+
+    def reduce(
+        self, into: Elements, sums: Sequence[Pairs[Element]], addend: Pairs[Element] = (), *, apart: bool = False
+    ) -> None:
+        lanes, pairs = self.lanes, [(x, y) for pairs in (addend, *sums) for (x,), (y,) in pairs]
+        if addend:
+            terms = [term for i in range(len(addend)) for term in self._three_products(*pairs[i :: len(addend)])]
+        elif len(pairs) == 1:  # the halves share it: x0 y in the low one, and x1 (yX) in the high
+            ((x, y),) = pairs
+            left, right = lanes.carried("ab", lambda j: (self._twice(x, j), lanes.beside_times_x(self._twice(y, j))))
+            terms = [Term(left, SPREAD, right, folded=True)]
+        else:
+            xs, ys = zip(*pairs, strict=True)
+
+            def limb(j: int) -> list[Value]:
+                sides = [self._side_by_side(low, high, j) for low, high in dict.fromkeys((xs, ys))]
+                return [*sides, lanes.times_x(sides[-1])]
+
+            *lefts, right, right_x = lanes.carried(["left", "right", "right_x"][xs == ys :], limb)
+            terms = _by_digits(lefts[0] if lefts else right, right, right_x, folded=len(sums) == 1)
+        lanes.write_product(into, terms)
+
+    def _three_products(self, *pairs: tuple[Element, Element]) -> list[Term]:
+        """The shared one, and those of the two halves."""
+        (mixed, re, im), forms = zip(*pairs, strict=True)
+        shared, both, both_x = self._forms(*forms)
+        names = [mixed.name, re.name.removesuffix(".re")]
+        left, whole = self.lanes.carried(names, lambda j: (self._twice(mixed, j), self._side_by_side(re, im, j)))
+        return [Term(left, SPREAD, shared, folded=True), *_by_digits(whole, both, both_x)]
+
+    def _forms(self, *forms: Element) -> list[Limbs]:
+        """(im, im X), both = (re - im, re + im), and both times X. A prepared factor has them already."""
+        lanes, (shared, for_re, for_im) = self.lanes, forms
+        if len(stored := [it for it in forms if isinstance(it, Stored)]) == len(forms):
+            step = 2 * PAIR_BYTES
+            return [
+                [self.code.load(f"{it.name}[{j}]", it.address + step * j, VECTOR) for j in lanes.limbs] for it in stored
+            ]
+
+        def limb(j: int) -> Sequence[Value]:
+            both = self._side_by_side(for_re, for_im, j)
+            return lanes.beside_times_x(self._twice(shared, j)), both, lanes.times_x(both)
+
+        return lanes.carried(FACTOR_FORMS, limb)
+
+    def _in_both_halves(self, it: Element, j: int) -> Value:
+        if isinstance(it, Stored):
+            return self.code.compute(op.VBROADCAST, f"{it.name}[{j}]", it.address + PAIR_BYTES * j)
+        x, y = self._twice(it.x, j), self._twice(it.y, j)
+        return self.lanes.add(x, y) if it.sign > 0 else self.lanes.difference(x, y, j)
+
+    def _side_by_side(self, low: Element, high: Element, j: int) -> Value:
+        if low == high:
+            return self._twice(low, j)
+        if isinstance(low, _Sum):
+            x, y = self._twice(low.x, j), self._twice(low.y, j)
+            if low.sign < 0:
+                return self.lanes.difference(x, y, j, high=self._twice(high, j))
+            if isinstance(high, _Sum) and (high.x, high.sign) == (low.x, low.sign):
+                return self.lanes.add(x, self._side_by_side(low.y, high.y, j))
+        return self.lanes.halves(self._twice(low, j), self._twice(high, j))
 
 
 def _by_digits(left: Limbs, right: Limbs, right_x: Limbs, *, folded: bool = False) -> list[Term]:
     """In each half, (x0 + x1 X) y = x0 y + x1 (yX)."""
     return [Term(left, FIRST_DIGITS, right, folded), Term(left, SECOND_DIGITS, right_x, folded)]
-
-
-def fp_mul(code: LaneCode) -> None:
-    """The halves share one product: a0 b in the low one, and a1 (bX) in the high."""
-    a, b = code.carried(["a", "b"], lambda j: (code.twice("a", j), code.beside_times_x(code.twice("b", j))))
-    code.write_product(["r"], [Term(a, SPREAD, b, folded=True)])
-
-
-def fp2_sqr(code: LaneCode) -> None:
-    """(re + im, 2 re) times (re - im, im)."""
-
-    def limb(j: int) -> Sequence[Value]:
-        re, im = code.twice("a.re", j), code.twice("a.im", j)
-        left = code.add(re, code.halves(im, re))
-        right = code.difference(re, im, j, high=im)
-        return left, right, code.times_x(right)
-
-    code.write_product(["r.re", "r.im"], _by_digits(*code.carried(["left", "right", "right_x"], limb)))
-
-
-def _whole(code: LaneCode, name: str, j: int) -> Value:
-    return code.halves(code.twice(f"{name}.re", j), code.twice(f"{name}.im", j))
-
-
-def fp2_scale(code: LaneCode) -> None:
-    def limb(j: int) -> Sequence[Value]:
-        return _whole(code, "a", j), (factor := code.twice("factor", j)), code.times_x(factor)
-
-    code.write_product(["r.re", "r.im"], _by_digits(*code.carried(["a", "factor", "factor_x"], limb)))
-
-
-def fp2_norm(code: LaneCode) -> None:
-    a, a_x = code.carried(["a", "a_x"], lambda j: (whole := _whole(code, "a", j), code.times_x(whole)))
-    code.write_product(["r"], _by_digits(a, a, a_x, folded=True))
-
-
-def _forms(code: LaneCode) -> list[Limbs]:
-    """(im, im X), both = (re - im, re + im), and both times X."""
-
-    def limb(j: int) -> Sequence[Value]:
-        re, im = code.twice("b.re", j), code.twice("b.im", j)
-        both = code.difference(re, im, j, high=code.add(re, im))
-        return code.beside_times_x(im), both, code.times_x(both)
-
-    return code.carried(FACTOR_FORMS, limb)
-
-
-def _prepared(code: LaneCode, name: str) -> list[Limbs]:
-    return [
-        [Value(f"{name}.{form}[{j}]", code.places[f"{name}.{form}0"] + 32 * j) for j in code.limbs]
-        for form in FACTOR_FORMS
-    ]
-
-
-def _terms(code: LaneCode, name: str, forms: Sequence[Limbs]) -> list[Term]:
-    """With shared = (a.re - a.im) b.im, the halves are shared + a.re (b.re - b.im) and shared + a.im (b.re + b.im)."""
-
-    def limb(j: int) -> Sequence[Value]:
-        re, im = code.twice(f"{name}.re", j), code.twice(f"{name}.im", j)
-        return code.difference(re, im, j), code.halves(re, im)
-
-    difference, whole = code.carried([f"{name}.diff", name], limb)
-    return [Term(difference, SPREAD, forms[0], folded=True), *_by_digits(whole, *forms[1:])]
-
-
-def fp2_mul(code: LaneCode) -> None:
-    code.write_product(["r.re", "r.im"], _terms(code, "a", _forms(code)))
-
-
-def fp2_mul_factor(code: LaneCode) -> None:
-    code.write_product(["r.re", "r.im"], _terms(code, "a", _prepared(code, "b")))
-
-
-def fp2_mul_sum(code: LaneCode) -> None:
-    terms = _terms(code, "a", _prepared(code, "c0")) + _terms(code, "b", _prepared(code, "c1"))
-    code.write_product(["r.re", "r.im"], terms)
-
-
-def fp2_prepare(code: LaneCode) -> None:
-    for made, stored in zip(_forms(code), _prepared(code, "r"), strict=True):
-        for limb, place in zip(made, stored, strict=True):
-            assert place.home
-            code.store("vmovdqu64 {0}, {1}", place.home, limb, place.name)

@@ -1,122 +1,117 @@
-"""Whole functions for the System V calling convention, and the files that hold them."""
+"""x86-64 as the compiler sees it, its passes, and whole functions for the System V calling convention."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sikem4.gen.field.backend import Backend
+from sikem4.gen.compiler import listing
+from sikem4.gen.compiler.assign import Places, assign
+from sikem4.gen.compiler.ir import Code
+from sikem4.gen.compiler.passes import needed
+from sikem4.gen.compiler.spill import Policy, insert_spills
+from sikem4.gen.compiler.target import WORD, Bank, Target
 from sikem4.gen.field.contracts import Contract
-from sikem4.gen.field.layout import Layout
-from sikem4.gen.isa.x86_64.allocate import Line, Register, RegisterFile, allocate
-from sikem4.gen.isa.x86_64.code import Code, Op
+from sikem4.gen.isa.ports import Priced
+from sikem4.gen.isa.x86_64 import opcodes as op
 
-ARGUMENTS = ("rdi", "rsi", "rdx", "rcx")
+DIRECTIVES = (".intel_syntax noprefix",)
+MULTIPLIER, VECTOR = "multiplier", "vector"
+
 _SCRATCH = ("rax", "rdx", "rcx", "rsi", "rdi", "r8", "r9", "r10", "r11")
-_CALLEE_SAVED = ("rbx", "rbp", "r12", "r13", "r14", "r15")
-_RED_ZONE = 128  # bytes below rsp that a leaf may use, all at one-byte offsets
+_CALLEE_SAVED = op.PROCESSOR.preserved
 _VECTOR_BYTES = 32
-_NOTE_COLUMN = 52
+_COMMON = {"adds": op.ADD, "adcs": op.ADC, "subs": op.SUB, "sbcs": op.SBB, "mov": op.MOV_HALF}
 
 
-@dataclass(frozen=True)
-class Routine:
-    contract: Contract
-    lines: Sequence[Line]
-    tables: Mapping[str, Sequence[int]]
-    stack: int  # bytes
+@dataclass(frozen=True, eq=False)
+class _X86(Target):
+    frame_start: int = -op.PROCESSOR.red_zone  # a leaf may use those bytes below rsp, all at one-byte offsets
 
-    def count(self, mnemonic: str = "") -> int:
-        """How many instructions start with `mnemonic`."""
-        return sum(text[:1].isalpha() and text.startswith(mnemonic) for text, _ in self.lines)
+    def table_base(self, label: str) -> str:
+        return f"rip + {label}"
 
-    @property
-    def cycles(self) -> int:
-        """An estimate for the strategies, from a fit to timings on a Zen 4."""
-        if products := self.count("vpmadd52"):
-            return (15 * self.count() + 40 * products) // 100
-        return 3 * (self.count() + self.count("mulx")) // 10
+    def spell_number(self, number: int) -> str:
+        return str(number)
 
-    def __str__(self) -> str:
-        name, products = self.contract.name, self.count("mulx") + self.count("vpmadd52")
-        about = f"Constant time. {self.count()} instructions, {products} of them products; {self.stack} bytes of stack."
-        return "\n".join(
-            [
-                *(f"// {line}" for line in [*self.contract.comment(), about]),
-                f'    .section .text.{name}, "ax", @progbits',
-                f"    .globl {name}\n    .type {name}, @function\n    .p2align 6\n{name}:\n    .cfi_startproc",
-                *map(_formatted, self.lines),
-                f"    .cfi_endproc\n    .size {name}, . - {name}\n",
-            ]
-        )
+    def spell_address(self, base: str | None, offset: int) -> str:
+        base, offset = (base, offset) if base else ("rsp", self.frame_start + offset)
+        return f"[{base} {'-' if offset < 0 else '+'} {abs(offset)}]" if offset else f"[{base}]"
+
+    def spell_register(self, register: str, kind: str, half: int | None) -> str:
+        return op.HALVES.get(register, f"x{register[1:]}") if kind.startswith("half") else register
 
 
-def _formatted(line: Line) -> str:
-    if not line.instruction:
-        return f"    // {line.note}"
-    mnemonic, _, operands = line.instruction.partition(" ")
-    text = f"    {mnemonic:7} {operands}"
-    return f"{text:{_NOTE_COLUMN - 1}} // {line.note}" if line.note else text.rstrip()
+def _words(scratch: Sequence[str], callee_saved: Sequence[str] = ()) -> Bank:
+    return Bank(8, scratch, callee_saved, op.MOV, op.STORE, op.MOV)
 
 
-def _general(name: str) -> Register:
-    return Register(name, f"{name}d" if name[1].isdigit() else f"e{name[1:]}")
+FOR_SUMS = _X86({WORD: _words(_SCRATCH, _CALLEE_SAVED)}, op.PROCESSOR.arguments, _COMMON)
+FOR_MULX = _X86(
+    {WORD: _words([name for name in _SCRATCH if name != "rdx"], _CALLEE_SAVED), MULTIPLIER: _words(["rdx"])},
+    op.PROCESSOR.arguments,
+    _COMMON,
+)
+FOR_VECTORS = _X86(
+    {
+        WORD: _words(_SCRATCH[:-1]),  # the last keeps rsp while that is aligned
+        VECTOR: Bank(_VECTOR_BYTES, [f"ymm{i}" for i in range(32)], (), op.VMOVDQU, op.VSTORE, op.VMOVDQU),
+        "mask": Bank(2, ["k1"], (), op.KMOVW, op.KMOVW, op.KMOVW),
+    },
+    op.PROCESSOR.arguments,
+    _COMMON,
+    frame_start=0,
+)
 
 
-def _moving_rsp(instruction: str, by: int, *directives: str) -> list[Line]:
-    return [Line(text) for text in (instruction, f".cfi_adjust_cfa_offset {by}", *directives)]
+class _Line(listing.Line):
+    note_column = 52
 
 
-def scalar_routine(contract: Contract, code: Code) -> Routine:
-    """MULX takes one factor from rdx, so an argument that arrives there must make way."""
-    reserves_rdx = any(isinstance(step, Op) and step.text.startswith("mulx") for step in code.steps)
-    names = list(ARGUMENTS[: len(code.arguments)])
-    entry, leave = [], [Line("ret")]
-    if reserves_rdx and "rdx" in names:
-        names[names.index("rdx")] = "rax"
-        entry.append(Line("mov rax, rdx"))
-    free = [_general(name) for name in (*_SCRATCH, *_CALLEE_SAVED) if name != "rdx" or not reserves_rdx]
-    arguments = dict(zip(code.arguments, map(_general, names), strict=True))
-    body = allocate(code.steps, RegisterFile(free, 8, "mov", -_RED_ZONE), arguments)
-    saved = [name for name in _CALLEE_SAVED if _general(name) in body.used]
+def _lines(*texts: str) -> list[_Line]:
+    return [_Line(mnemonic, tuple(rest)) for mnemonic, *rest in (text.split(maxsplit=1) for text in texts)]
+
+
+def _moving_rsp(instruction: str, by: int, *directives: str) -> list[_Line]:
+    return _lines(instruction, f".cfi_adjust_cfa_offset {by}", *directives)
+
+
+def _frame(places: Places) -> tuple[list[_Line], list[_Line], int]:
+    """The lines that open and close it, and its size."""
+    entry, leave, used = [], _lines("ret"), set(places.register.values())
+    saved = [name for name in _CALLEE_SAVED if name in used]
     for name in saved:
         entry += _moving_rsp(f"push {name}", 8, f".cfi_rel_offset {name}, 0")
         leave[:0] = _moving_rsp(f"pop {name}", -8, f".cfi_restore {name}")
-    if (frame := 8 * body.slots - _RED_ZONE) > 0:
-        entry += _moving_rsp(f"sub rsp, {frame}", frame)
-        leave[:0] = _moving_rsp(f"add rsp, {frame}", -frame)
-    return Routine(contract, [*entry, *body.lines, *leave], code.tables, 8 * (len(saved) + body.slots))
+    if (room := places.frame - op.PROCESSOR.red_zone) > 0:
+        entry += _moving_rsp(f"sub rsp, {room}", room)
+        leave[:0] = _moving_rsp(f"add rsp, {room}", -room)
+    return entry, leave, 8 * len(saved) + places.frame
 
 
-def vector_routine(contract: Contract, code: Code) -> Routine:
-    """The arguments stay in their registers."""
-    free = [Register(f"ymm{i}", f"xmm{i}") for i in range(32)]
-    body = allocate(code.steps, RegisterFile(free, _VECTOR_BYTES, "vmovdqu64"), {})
-    entry, leave = [], [Line("ret")]
-    if any("ymm" in line.instruction for line in body.lines):
-        leave.insert(0, Line("vzeroupper"))
-    if frame := _VECTOR_BYTES * body.slots:
-        aligned = ("mov r11, rsp", ".cfi_def_cfa_register r11", f"sub rsp, {frame}", f"and rsp, -{_VECTOR_BYTES}")
-        entry = list(map(Line, aligned))
-        leave[:0] = map(Line, ("mov rsp, r11", ".cfi_def_cfa_register rsp"))
-    return Routine(contract, [*entry, *body.lines, *leave], code.tables, frame and frame + _VECTOR_BYTES)
+def _vector_frame(places: Places, *, uses_upper_halves: bool) -> tuple[list[_Line], list[_Line], int]:
+    leave = _lines(*["vzeroupper"] * uses_upper_halves, "ret")
+    if not places.frame:
+        return [], leave, 0
+    entry = _lines(
+        "mov r11, rsp", ".cfi_def_cfa_register r11", f"sub rsp, {places.frame}", f"and rsp, -{_VECTOR_BYTES}"
+    )
+    return entry, _lines("mov rsp, r11", ".cfi_def_cfa_register rsp") + leave, places.frame + _VECTOR_BYTES
 
 
-def source_file(generator: str, about: str, routines: Sequence[Routine]) -> str:
-    head = [f"Generated by sikem4 from {generator}. Edit the generator, not this file.", *about.splitlines()]
-    paragraphs = ["".join(f"// {line}\n" for line in head) + "    .intel_syntax noprefix\n", *map(str, routines)]
-    constants = ["    .section .rodata\n    .p2align 6"]
-    for label, words in {label: words for routine in routines for label, words in routine.tables.items()}.items():
-        rows = (", ".join(f"{word:#018x}" for word in words[start : start + 4]) for start in range(0, len(words), 4))
-        constants += [f"{label}:", *(f"    .quad   {row}" for row in rows)]
-    return "\n".join([*paragraphs, *constants, '\n    .section .note.GNU-stack, "", @progbits\n'])
-
-
-def assembled(
-    layout: Layout, prime: str, generator: str, about: str, files: Mapping[str, str], make: Callable[[str], Routine]
-) -> Backend:
-    """The back end with the kernels that `files` name, separated by spaces, for each file."""
-    routines = {name: make(name) for names in files.values() for name in names.split()}
-    about = f"Arithmetic modulo p = {prime}, with R = 2^{layout.radix.bit_length() - 1}.\n{about}"
-    sources = {
-        file: source_file(generator, about, [routines[name] for name in names.split()]) for file, names in files.items()
-    }
-    return Backend(layout, prime, tuple(routines), sources, {name: it.cycles for name, it in routines.items()})
+def routine(contract: Contract, code: Code) -> Priced:
+    """The processor reorders by itself, so nothing is scheduled. The price comes from a fit to timings on a Zen 4."""
+    ops = insert_spills(needed(code.ops), code, Policy())
+    places = assign(ops, code)
+    if code.target is FOR_VECTORS:
+        is_wide = any(VECTOR in slot.kinds for it in ops for slot in it.opcode.outputs)
+        entry, leave, stack = _vector_frame(places, uses_upper_halves=is_wide)
+    else:
+        entry, leave, stack = _frame(places)
+    body = listing.body(ops, code.target, places, _Line)
+    lines = [_Line(".cfi_startproc"), *entry, *body, *leave, _Line(".cfi_endproc")]
+    count = sum(line.is_instruction for line in lines)
+    products = sum(it.opcode in (op.MULX, op.VPMADD52L, op.VPMADD52H) for it in ops)
+    about = f"Constant time. {count} instructions, {products} of them products; {stack} bytes of stack."
+    data = [*_lines(".section .rodata", ".balign 64"), *listing.table(code, _Line)] if code.table else []
+    is_ifma = products and code.target is FOR_VECTORS
+    cycles = (15 * count + 40 * products) // 100 if is_ifma else 3 * (count + products) // 10
+    return Priced(listing.Routine(contract.name, [*contract.comment(), about], lines, data, alignment=64), cycles)

@@ -1,0 +1,56 @@
+"""The two back ends for ARMv7-A: each one's layout, its kernels, and how they spend the registers."""
+
+from sikem4.cores.cortex_a.cores import A15
+from sikem4.gen.compiler.spill import Policy
+from sikem4.gen.compiler.target import WORD
+from sikem4.gen.field import any_prime
+from sikem4.gen.field.backend import Backend
+from sikem4.gen.field.loose import with_loose_c
+from sikem4.gen.field.two_digits import two_digits
+from sikem4.gen.isa.armv7a import neon
+from sikem4.gen.isa.armv7a.mixed import UmaalAndNeon
+from sikem4.gen.isa.armv7a.neon_layout import NeonLayout
+from sikem4.gen.isa.armv7a.target import NARROW, TARGET, WIDE
+from sikem4.gen.isa.cortex_a.routine import Budget, port, products_in_fp2
+from sikem4.gen.isa.ports import LAZY_SUMS
+from sikem4.gen.words import full_words
+from sikem4.model.field import Field
+from sikem4.model.parameters import ParameterSet
+from sikem4.model.prime import describe
+
+_NEON_LIMBS = {"sikep434": (9, 26), "sikep503": (10, 25), "sikep610": (12, 26), "sikep751": (15, 25)}  # and their bits
+_SHORT = 10  # limbs, up to which there is room for fp2_mul_sum
+
+MIXED = port(
+    "gen/isa/armv7a/mixed.py",
+    "ARMv7-A with UMAAL and NEON at once",
+    lambda contract, code: full_words.build(contract, UmaalAndNeon(code)),
+    products=Budget(TARGET, A15, Policy(spare={WORD: 1, NARROW: 1, WIDE: 1}, clean_bias=2)),
+    sums=Budget(TARGET, A15, Policy(spare={WORD: 1}, clean_bias=2)),
+)
+NEON = port(
+    "gen/isa/armv7a/neon.py",
+    "ARMv7-A with NEON in a redundant radix",
+    neon.build,
+    products=Budget(TARGET, A15, Policy(spare={NARROW: 4}, clean_bias=2)),
+    sums=Budget(TARGET.saving_only(()), A15, Policy(spare={NARROW: 2}, clean_bias=2)),
+)
+
+
+def mixed_backend(parameters: ParameterSet) -> Backend:
+    """Whole products in GF(p^2) would overflow the instruction cache, so C composes them."""
+    files = {"fp_add.S": LAZY_SUMS, "fp_mul.S": ["fp_mul"], "wide.S": ["wide_mul", "wide_mul_add_reduce"]}
+    return MIXED.backend(two_digits(parameters.field, prepares=False), parameters.prime, files)
+
+
+def neon_backend(parameters: ParameterSet) -> Backend:
+    limbs, bits = _NEON_LIMBS[parameters.name]
+    layout = NeonLayout(parameters.field, limb_bits=bits, limbs=limbs)
+    files = {"fp_add.S": LAZY_SUMS, "fp_mul.S": ["fp_mul"], "fp2_real.S": ["fp2_scale", "fp2_norm"]}
+    files |= products_in_fp2(*["fp2_mul_sum"] * (limbs <= _SHORT))
+    return with_loose_c(NEON.backend(layout, parameters.prime, files))
+
+
+def field_backend(field: Field) -> Backend:
+    """For any prime, on full words."""
+    return MIXED.backend(any_prime.layout(field), describe(field), any_prime.FILES)
