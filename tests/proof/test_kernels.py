@@ -27,6 +27,7 @@ BACKENDS = [*M4, "x86_64-mulx", "x86_64-ifma", "aarch64", "armv7-mixed", "armv7-
 MODULI = {
     "no spare bit": 0xFFFFF0F9 * 2**96 + 0x9E3779B9 * 2**64 - 1,
     "one spare bit": 0x4000000000000E71 * 2**64 - 1,
+    "Mersenne": 2**127 - 1,
     "tight, of one top word": 0x4000046F * 2**96 - 1,
     "roomy, of one top word": 0x768EB4 * 2**96 - 1,
     "Karatsuba with a short upper half": 3**81 * 2**128 - 1,

@@ -12,6 +12,7 @@ class Flow:
         self.live = {variable for result in results for variable in result.variables}
         self.factors: set[int] = set()  # multiplied by another variable
         self.before_a_factor: set[int] = set()
+        self.scaled: set[int] = set()  # multiplied by a constant
         self.quotients: set[int] = set()  # multiplied by a large constant
         for variable, origin in reversed(symbols.origins.items()):
             if isinstance(origin, Choice):
@@ -31,8 +32,10 @@ class Flow:
             if len(monomial) > 1:
                 self.factors.update(monomial)
                 self.before_a_factor.update(monomial)
-            elif abs(coefficient).bit_count() > 1 and abs(coefficient) >> split.bits // 2:
-                self.quotients.update(monomial)
+            elif (size := abs(coefficient)) > 1:
+                self.scaled.update(monomial)
+                if size.bit_count() > 1 and size >> split.bits // 2:
+                    self.quotients.update(monomial)
 
     def tops(self) -> Iterator[list[int]]:
         """The top word of each number, in order: where nothing reads a carry, or where a product takes it.

@@ -49,6 +49,7 @@ class Tracer:
 
     def trace(self, value: Polynomial) -> Traced:
         self._add(value, 1)
+        self._alone = -self._order[0] if len(self._order) == 1 else None  # which has no cases, even if it is a bit
         while self._order:
             name = -heappop(self._order)
             if weight := self._reduced(self._waiting.pop(name)):
@@ -109,8 +110,8 @@ class Tracer:
         return chosen.substituted(values).terms.get((), 0)
 
     def _rewrite_high(self, split: Split, weight: int) -> None:
-        is_plain = abs(weight).bit_count() == 1 or self._waiting.get(split.low, 0) << split.bits == weight
-        if not is_plain and self._is_carry(split):  # of a comparison, which multiplies a constant
+        stays_with_its_sum = self._waiting.get(split.low, 0) << split.bits == weight
+        if not stays_with_its_sum and split.high != self._alone and self._is_comparison(split):
             raise DependsOnBitError(split.high)
         if weight % (1 << split.bits):
             self._shift, self._modulus, weight = self._shift + _FINER, self._modulus << _FINER, weight << _FINER
@@ -121,8 +122,10 @@ class Tracer:
         if weight > 0 and weight.bit_count() == 1:
             self._below.setdefault(self._shift + 1 - weight.bit_length(), split)
 
-    def _is_carry(self, split: Split) -> bool:
-        """An estimate of a quotient may be 0 or 1 too, but it comes from a product or a shift."""
+    def _is_comparison(self, split: Split) -> bool:
+        """A carry that multiplies a constant. An estimate of a quotient may be a bit too, but it is no carry."""
+        if split.high not in self._flow.scaled:
+            return False
         adds = split.bits >= PIECE and all(abs(c) == 1 for monomial, c in split.value.terms.items() if monomial)
         return adds and self._ranges[split.high] == (0, 1)
 
