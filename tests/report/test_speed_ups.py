@@ -1,5 +1,6 @@
 """A ratio to a published figure compares like with like, and claims no more than its error allows."""
 
+import csv
 import json
 import random
 import re
@@ -107,7 +108,8 @@ def test_unchanged_signing_is_seldom_called_different(runs):
 
 def test_the_models_errors_are_those_of_its_page():
     page = (Path(__file__).parents[2] / "docs/cycle-model.md").read_text()
-    fit = [abs(float(ratio) - 1) for ratio in re.findall(r"/ [\d,.]+ = (\d\.\d{3}) \|", page)]
+    rows = csv.DictReader((Path(__file__).parents[2] / "docs/fit/discovery-24mhz.csv").read_text().splitlines())
+    fit = [abs(float(row["modelled kilocycles"]) / float(row["published kilocycles"]) - 1) for row in rows]
     modelled = [replace(origin, timing="modelled") for origin in (cited.SEO, cited.SEO_168, cited.PQM4_2026)]
     assert [rivals.model_error(origin) for origin in modelled] == [round(max(fit), 3), 0.07, 0.05]
     assert "by 2 to 7 points" in page
