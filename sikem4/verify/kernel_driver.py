@@ -8,6 +8,7 @@ from io import BytesIO
 from itertools import cycle
 from pathlib import Path
 
+from sikem4.catalog.targets import AARCH64
 from sikem4.cores.cortex_a.trace import modelled_run
 from sikem4.errors import UserError
 from sikem4.gen.field import seam
@@ -86,7 +87,9 @@ def build_driver(
     table += f"void (*const kernels[])(void) = {{{', '.join(callable_functions(backend))}}};\n"
     sources = write_files({**backend.field_files(()), "kernel_table.c": table}, folder)
     sources += [_HERE / "kernel_driver.c", _HERE / f"call_{architecture}.S"]
-    done = subprocess.run([*compiler, "-static", *sources, "-o", folder / "driver"], capture_output=True, check=False)
+    # The kernels leave the platform's register alone, and call_kernel asks the same of the C.
+    flags = ["-static", *(["-ffixed-x18"] if architecture == AARCH64.name else [])]
+    done = subprocess.run([*compiler, *flags, *sources, "-o", folder / "driver"], capture_output=True, check=False)
     if done.returncode:
         raise UserError(f"the kernels do not build:\n{done.stderr.decode(errors='replace').strip()}")
     return Driver(backend, [*launcher, folder / "driver"])
