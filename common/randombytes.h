@@ -11,7 +11,7 @@
 #define RANDOMBYTES_QUOTE(text)    #text
 #define RANDOMBYTES_SYMBOL(prefix) RANDOMBYTES_QUOTE(prefix) "randombytes"
 
-/* Fills output with n random bytes and returns 0. */
+/* Fills output with n random bytes and returns 0, or fails and returns anything else. */
 int randombytes(uint8_t *output, size_t n) __asm__(RANDOMBYTES_SYMBOL(__USER_LABEL_PREFIX__));
 
 #endif

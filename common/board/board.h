@@ -14,7 +14,7 @@ void board_await_host(void);
 
 void board_send(uint8_t byte);
 
-/* Only on boards with a random number generator. */
+/* Only on boards with a random number generator. Returns 0 if, and only if, that has failed. */
 uint32_t board_random_word(void);
 
 __attribute__((noreturn)) void board_stop(int failed);

@@ -2,10 +2,10 @@
 #include <libopencm3/stm32/flash.h>
 #include <libopencm3/stm32/gpio.h>
 #include <libopencm3/stm32/rcc.h>
-#include <libopencm3/stm32/rng.h>
 #include <libopencm3/stm32/usart.h>
 
 #include "board.h"
+#include "stm32_rng.h" /* libopencm3's driver never reports a failure */
 
 static const struct rcc_clock_scale scale_24 = {
     .pll_source = RCC_CFGR_PLLSRC_HSE_CLK,
@@ -42,7 +42,7 @@ void board_setup(unsigned megahertz)
     usart_set_mode(USART2, USART_MODE_TX);
     usart_enable(USART2);
 
-    rng_enable();
+    rng_start();
 }
 
 void board_send(uint8_t byte)
@@ -52,5 +52,5 @@ void board_send(uint8_t byte)
 
 uint32_t board_random_word(void)
 {
-    return rng_get_random_blocking();
+    return rng_word();
 }

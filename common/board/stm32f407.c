@@ -1,6 +1,7 @@
 /* The STM32F4 Discovery at register level: an 8 MHz crystal, and USART2 sending on PA2. */
 #include "stm32f407.h"
 #include "board.h"
+#include "stm32_rng.h"
 
 #define TX_PIN 2
 
@@ -62,7 +63,7 @@ void board_setup(unsigned megahertz)
     setup_clock(tree);
     setup_serial(tree->apb1_hertz);
     enable_clock(&RCC_AHB2ENR, RCC_AHB2ENR_RNGEN);
-    RNG_CR = RNG_CR_RNGEN;
+    rng_start();
 }
 
 void board_send(uint8_t byte)

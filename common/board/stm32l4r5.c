@@ -2,6 +2,7 @@
  * ST-LINK's serial port. The regulator stays in range 1, where reset leaves it. */
 #include "stm32l4r5.h"
 #include "board.h"
+#include "stm32_rng.h"
 
 #define TX_PIN 7
 
@@ -67,7 +68,7 @@ static void setup_random(void)
     RCC_CRRCR |= RCC_CRRCR_HSI48ON;
     await(&RCC_CRRCR, RCC_CRRCR_HSI48RDY, RCC_CRRCR_HSI48RDY);
     enable_clock(&RCC_AHB2ENR, RCC_AHB2ENR_RNGEN);
-    RNG_CR = RNG_CR_RNGEN;
+    rng_start();
 }
 
 void board_setup(unsigned megahertz)

@@ -15,8 +15,13 @@ static void finish(const char *line, int failed)
 
 int randombytes(uint8_t *output, size_t n)
 {
-    while (n-- > 0) {
-        *output++ = (uint8_t)board_random_word();
+    for (size_t i = 0; i < n; i++) {
+        const uint32_t word = board_random_word();
+
+        if (word == 0) { /* this board's sign of failure */
+            return -1;
+        }
+        output[i] = (uint8_t)word;
     }
     return 0;
 }
@@ -27,10 +32,8 @@ int main(void)
     uint8_t keys[2][CRYPTO_BYTES];
 
     board_setup(168);
-    crypto_kem_keypair(pk, sk);
-    crypto_kem_enc(ct, keys[0], pk);
-    crypto_kem_dec(keys[1], ct, sk);
-    if (memcmp(keys[0], keys[1], CRYPTO_BYTES) != 0) {
+    if (crypto_kem_keypair(pk, sk) != 0 || crypto_kem_enc(ct, keys[0], pk) != 0 ||
+        crypto_kem_dec(keys[1], ct, sk) != 0 || memcmp(keys[0], keys[1], CRYPTO_BYTES) != 0) {
         finish("ERROR\n", 1);
     }
     finish(CRYPTO_ALGNAME " agrees\n", 0);

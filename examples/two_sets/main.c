@@ -11,7 +11,12 @@
 int randombytes(uint8_t *output, size_t n)
 {
     for (size_t i = 0; i < n; i++) {
-        output[i] = (uint8_t)board_random_word();
+        const uint32_t word = board_random_word();
+
+        if (word == 0) { /* this board's sign of failure */
+            return -1;
+        }
+        output[i] = (uint8_t)word;
     }
     return 0;
 }
@@ -21,10 +26,8 @@ static int p434_agrees(void)
     static uint8_t pk[P434_CRYPTO_PUBLICKEYBYTES], sk[P434_CRYPTO_SECRETKEYBYTES], ct[P434_CRYPTO_CIPHERTEXTBYTES];
     uint8_t sent[P434_CRYPTO_BYTES], received[P434_CRYPTO_BYTES];
 
-    p434_crypto_kem_keypair(pk, sk);
-    p434_crypto_kem_enc(ct, sent, pk);
-    p434_crypto_kem_dec(received, ct, sk);
-    return memcmp(sent, received, sizeof sent) == 0;
+    return p434_crypto_kem_keypair(pk, sk) == 0 && p434_crypto_kem_enc(ct, sent, pk) == 0 &&
+           p434_crypto_kem_dec(received, ct, sk) == 0 && memcmp(sent, received, sizeof sent) == 0;
 }
 
 static int p503_agrees(void)
@@ -32,10 +35,8 @@ static int p503_agrees(void)
     static uint8_t pk[P503_CRYPTO_PUBLICKEYBYTES], sk[P503_CRYPTO_SECRETKEYBYTES], ct[P503_CRYPTO_CIPHERTEXTBYTES];
     uint8_t sent[P503_CRYPTO_BYTES], received[P503_CRYPTO_BYTES];
 
-    p503_crypto_kem_keypair(pk, sk);
-    p503_crypto_kem_enc(ct, sent, pk);
-    p503_crypto_kem_dec(received, ct, sk);
-    return memcmp(sent, received, sizeof sent) == 0;
+    return p503_crypto_kem_keypair(pk, sk) == 0 && p503_crypto_kem_enc(ct, sent, pk) == 0 &&
+           p503_crypto_kem_dec(received, ct, sk) == 0 && memcmp(sent, received, sizeof sent) == 0;
 }
 
 static void print(const char *text)

@@ -74,16 +74,25 @@ class Uart(Peripheral, ABC):
 
 
 class Rng(Peripheral):
-    """The random number generator. Its stream is fixed, so that runs repeat, and a word is always ready."""
+    """The random number generator. Its stream is fixed, so that runs repeat, and a word is always ready.
+
+    The first word after each start, which firmware must not use, is no part of that stream.
+    """
 
     ADDRESS = 0x5006_0800
     CR, SR, DR = 0x00, 0x04, 0x08
+    FIRST_WORD = 0x1BAD_1BAD
     _RNGEN, _DRDY = 1 << 2, 1
 
     def __init__(self, clocks: Clocks, gate: tuple[int, int], source: str, source_is_on: Callable[[], bool]) -> None:
         super().__init__("RNG", clocks, gate)
         self._source, self._source_is_on = source, source_is_on
         self._stream = random.Random(0)
+        self._is_fresh = True
+
+    def write(self, offset: int, value: int) -> None:
+        super().write(offset, value)
+        self._is_fresh |= offset == self.CR and not value & self._RNGEN
 
     def read(self, offset: int) -> int:
         control = super().read(self.CR)
@@ -91,7 +100,10 @@ class Rng(Peripheral):
             return control
         if not control & self._RNGEN or not self._source_is_on():
             raise Misuse(f"RNG is read while it is disabled or {self._source} is off")
-        return self._DRDY if offset == self.SR else self._stream.getrandbits(32)
+        if offset == self.SR:
+            return self._DRDY
+        is_first, self._is_fresh = self._is_fresh, False
+        return self.FIRST_WORD if is_first else self._stream.getrandbits(32)
 
 
 class FlashInterface:
