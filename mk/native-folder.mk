@@ -24,7 +24,7 @@ $(HOST_OBJ)/native/%.o: native/% $(HOST_OBJ)/flags
 
 # The clock is measured by a loop that must be optimised.
 $(call host_objects,native/programs/speed.c): OWN_FLAGS := -O2
-$(call host_objects,native/library/entry.c): OWN_FLAGS := -DSET=$(SCHEME) -DBACKEND=$(call c_name,$(BACKENDS))
+$(call host_objects,native/library/entry.c): OWN_FLAGS := -Inative/include -DSET=$(SCHEME) -DBACKEND=$(call c_name,$(BACKENDS))
 
 $(HOST_BIN)_speed: $(call host_objects,native/programs/speed.c common/random/surf.c) $(HOST_KEM) $(HOST_RUNTIME)
 	$(call host_link,$(HOST_LDFLAGS))
@@ -36,7 +36,7 @@ $(HOST_BIN)_once $(HOST_BIN)_stepped: $(call host_objects,native/programs/once.c
 
 # native/library/library.h says why only one symbol stays global.
 $(HOST_BIN).o: $(call host_objects,native/library/entry.c) $(HOST_KEM)
-	$(call run,JOIN,$(HOST_CC) -r -nostdlib -o $@.joined $^ && \
+	$(call run,JOIN,$(HOST_CC) -r -nostdlib -o $@.joined $(filter %.o %.a,$^) && \
 	    $(call native_tool,objcopy) -w --keep-global-symbol='sikem4_*' $@.joined && mv $@.joined $@)
 
 .PHONY: all lib

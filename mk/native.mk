@@ -5,9 +5,10 @@ include native/targets.mk
 
 $(call choice,TARGET,native $(NATIVE_LIBRARIES))
 
-MACHINE := $(shell $(HOST_CC) -dumpmachine 2>/dev/null)
-THIS_ARCHITECTURE := $(strip $(foreach name,$(NATIVE_ARCHITECTURES),\
-    $(if $(filter $(NATIVE_MACHINES.$(name):=%),$(MACHINE)),$(name))))
+# $(call architecture_of,compiler): nothing for a processor that has no back end of its own.
+architecture_of = $(strip $(foreach machine,$(shell $1 -dumpmachine 2>/dev/null),$(foreach name,$(NATIVE_ARCHITECTURES),\
+    $(if $(filter $(NATIVE_MACHINES.$(name):=%),$(machine)),$(name)))))
+THIS_ARCHITECTURE := $(call architecture_of,$(HOST_CC))
 
 LIBRARY := $(if $(filter native,$(TARGET)),$(or $(THIS_ARCHITECTURE),portable64),$(TARGET))
 BACKENDS := $(NATIVE_BACKENDS.$(LIBRARY))

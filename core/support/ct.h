@@ -1,4 +1,4 @@
-/* Secret choices as masks, and wiping. Every mask is made here. */
+/* Secret choices as masks. Every mask is made here. */
 #ifndef SIKE_CT_H
 #define SIKE_CT_H
 

@@ -2,15 +2,17 @@
  * SIKE, and the SIDH key exchange under it, for all four parameter sets.
  * SIKE WAS BROKEN IN 2022: a public key gives its secret away. It is for research only.
  * 
- * Every function is constant time, and may run in several threads at once. Any bytes of the right length are safe,
- * at any alignment. The KEM's functions return 0: a ciphertext that encapsulation did not make gives an unrelated
- * secret, not an error. An SIDH secret is any random bytes, and each party agrees with the other's public key.
+ * Every function is constant time, wipes its stack and registers, and may run in several threads at once. Any bytes
+ * of the right length are safe, at any alignment, and an output may overlap the inputs. A function returns 0, or -1
+ * with all outputs zero if the generator fails or the public key gives no isogeny. A ciphertext that encapsulation
+ * did not make gives an unrelated secret, not an error. An SIDH secret is any random bytes.
  * 
- * Random bytes come from the program's `int randombytes(uint8_t *output, size_t n)` if it has one, as NIST's
- * known-answer generator does, and otherwise from the operating system. */
+ * Key generation and encapsulation call the program's `int randombytes(uint8_t *output, size_t n)`, or the operating
+ * system's generator where SIKEM4_SYSTEM_RANDOM is defined. The forms that end in _with take the generator. */
 #ifndef SIKEM4_H
 #define SIKEM4_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 #ifdef __cplusplus
@@ -19,6 +21,35 @@ extern "C" {
 
 /* The back end that runs on this processor, such as "x86_64-mulx". */
 const char *sikem4_backend(void);
+
+/* Fills output with n random bytes and returns 0, or fails and returns anything else. */
+typedef int sikem4_generator(uint8_t *output, size_t n);
+
+sikem4_generator sikem4_system_random;
+
+/* The program itself refers to its randombytes, and nothing stands in for it: so it is used, or the link fails. */
+#ifdef SIKEM4_SYSTEM_RANDOM
+#define SIKEM4_GENERATOR sikem4_system_random
+#else
+#define SIKEM4_GENERATOR define_randombytes_or_SIKEM4_SYSTEM_RANDOM /* a name for the linker's message */
+
+extern sikem4_generator sikem4_programs_randombytes __asm__("randombytes");
+
+static inline int SIKEM4_GENERATOR(uint8_t *output, size_t n)
+{
+#ifdef __arm__
+    /* NIST's randombytes takes a length of 64 bits, which it finds in r2 and r3, where a size_t lies in r1. */
+    union {
+        sikem4_generator *declared;
+        int (*either_kind)(uint8_t *, size_t, uint64_t);
+    } volatile function = {sikem4_programs_randombytes};
+
+    return function.either_kind(output, n, n);
+#else
+    return sikem4_programs_randombytes(output, n);
+#endif
+}
+#endif
 
 #define SIKEP434_CRYPTO_ALGNAME "SIKEp434"
 #define SIKEP434_CRYPTO_SECRETKEYBYTES 374
@@ -29,13 +60,23 @@ const char *sikem4_backend(void);
 #define SIKEP434_SIDH_SECRET_BYTES_B 28
 #define SIKEP434_SIDH_PUBLIC_BYTES 330
 #define SIKEP434_SIDH_SHARED_BYTES 110
-int sikep434_crypto_kem_keypair(unsigned char *pk, unsigned char *sk);
-int sikep434_crypto_kem_enc(unsigned char *ct, unsigned char *ss, const unsigned char *pk);
+int sikep434_crypto_kem_keypair_with(unsigned char *pk, unsigned char *sk, sikem4_generator *);
+int sikep434_crypto_kem_enc_with(unsigned char *ct, unsigned char *ss, const unsigned char *pk, sikem4_generator *);
 int sikep434_crypto_kem_dec(unsigned char *ss, const unsigned char *ct, const unsigned char *sk);
 void sikep434_sidh_keygen_a(uint8_t *public_key, const uint8_t *secret);
 void sikep434_sidh_keygen_b(uint8_t *public_key, const uint8_t *secret);
-void sikep434_sidh_agree_a(uint8_t *shared, const uint8_t *secret, const uint8_t *peer);
-void sikep434_sidh_agree_b(uint8_t *shared, const uint8_t *secret, const uint8_t *peer);
+int sikep434_sidh_agree_a(uint8_t *shared, const uint8_t *secret, const uint8_t *peer);
+int sikep434_sidh_agree_b(uint8_t *shared, const uint8_t *secret, const uint8_t *peer);
+
+static inline int sikep434_crypto_kem_keypair(unsigned char *pk, unsigned char *sk)
+{
+    return sikep434_crypto_kem_keypair_with(pk, sk, SIKEM4_GENERATOR);
+}
+
+static inline int sikep434_crypto_kem_enc(unsigned char *ct, unsigned char *ss, const unsigned char *pk)
+{
+    return sikep434_crypto_kem_enc_with(ct, ss, pk, SIKEM4_GENERATOR);
+}
 
 #define SIKEP503_CRYPTO_ALGNAME "SIKEp503"
 #define SIKEP503_CRYPTO_SECRETKEYBYTES 434
@@ -46,13 +87,23 @@ void sikep434_sidh_agree_b(uint8_t *shared, const uint8_t *secret, const uint8_t
 #define SIKEP503_SIDH_SECRET_BYTES_B 32
 #define SIKEP503_SIDH_PUBLIC_BYTES 378
 #define SIKEP503_SIDH_SHARED_BYTES 126
-int sikep503_crypto_kem_keypair(unsigned char *pk, unsigned char *sk);
-int sikep503_crypto_kem_enc(unsigned char *ct, unsigned char *ss, const unsigned char *pk);
+int sikep503_crypto_kem_keypair_with(unsigned char *pk, unsigned char *sk, sikem4_generator *);
+int sikep503_crypto_kem_enc_with(unsigned char *ct, unsigned char *ss, const unsigned char *pk, sikem4_generator *);
 int sikep503_crypto_kem_dec(unsigned char *ss, const unsigned char *ct, const unsigned char *sk);
 void sikep503_sidh_keygen_a(uint8_t *public_key, const uint8_t *secret);
 void sikep503_sidh_keygen_b(uint8_t *public_key, const uint8_t *secret);
-void sikep503_sidh_agree_a(uint8_t *shared, const uint8_t *secret, const uint8_t *peer);
-void sikep503_sidh_agree_b(uint8_t *shared, const uint8_t *secret, const uint8_t *peer);
+int sikep503_sidh_agree_a(uint8_t *shared, const uint8_t *secret, const uint8_t *peer);
+int sikep503_sidh_agree_b(uint8_t *shared, const uint8_t *secret, const uint8_t *peer);
+
+static inline int sikep503_crypto_kem_keypair(unsigned char *pk, unsigned char *sk)
+{
+    return sikep503_crypto_kem_keypair_with(pk, sk, SIKEM4_GENERATOR);
+}
+
+static inline int sikep503_crypto_kem_enc(unsigned char *ct, unsigned char *ss, const unsigned char *pk)
+{
+    return sikep503_crypto_kem_enc_with(ct, ss, pk, SIKEM4_GENERATOR);
+}
 
 #define SIKEP610_CRYPTO_ALGNAME "SIKEp610"
 #define SIKEP610_CRYPTO_SECRETKEYBYTES 524
@@ -63,13 +114,23 @@ void sikep503_sidh_agree_b(uint8_t *shared, const uint8_t *secret, const uint8_t
 #define SIKEP610_SIDH_SECRET_BYTES_B 38
 #define SIKEP610_SIDH_PUBLIC_BYTES 462
 #define SIKEP610_SIDH_SHARED_BYTES 154
-int sikep610_crypto_kem_keypair(unsigned char *pk, unsigned char *sk);
-int sikep610_crypto_kem_enc(unsigned char *ct, unsigned char *ss, const unsigned char *pk);
+int sikep610_crypto_kem_keypair_with(unsigned char *pk, unsigned char *sk, sikem4_generator *);
+int sikep610_crypto_kem_enc_with(unsigned char *ct, unsigned char *ss, const unsigned char *pk, sikem4_generator *);
 int sikep610_crypto_kem_dec(unsigned char *ss, const unsigned char *ct, const unsigned char *sk);
 void sikep610_sidh_keygen_a(uint8_t *public_key, const uint8_t *secret);
 void sikep610_sidh_keygen_b(uint8_t *public_key, const uint8_t *secret);
-void sikep610_sidh_agree_a(uint8_t *shared, const uint8_t *secret, const uint8_t *peer);
-void sikep610_sidh_agree_b(uint8_t *shared, const uint8_t *secret, const uint8_t *peer);
+int sikep610_sidh_agree_a(uint8_t *shared, const uint8_t *secret, const uint8_t *peer);
+int sikep610_sidh_agree_b(uint8_t *shared, const uint8_t *secret, const uint8_t *peer);
+
+static inline int sikep610_crypto_kem_keypair(unsigned char *pk, unsigned char *sk)
+{
+    return sikep610_crypto_kem_keypair_with(pk, sk, SIKEM4_GENERATOR);
+}
+
+static inline int sikep610_crypto_kem_enc(unsigned char *ct, unsigned char *ss, const unsigned char *pk)
+{
+    return sikep610_crypto_kem_enc_with(ct, ss, pk, SIKEM4_GENERATOR);
+}
 
 #define SIKEP751_CRYPTO_ALGNAME "SIKEp751"
 #define SIKEP751_CRYPTO_SECRETKEYBYTES 644
@@ -80,13 +141,23 @@ void sikep610_sidh_agree_b(uint8_t *shared, const uint8_t *secret, const uint8_t
 #define SIKEP751_SIDH_SECRET_BYTES_B 48
 #define SIKEP751_SIDH_PUBLIC_BYTES 564
 #define SIKEP751_SIDH_SHARED_BYTES 188
-int sikep751_crypto_kem_keypair(unsigned char *pk, unsigned char *sk);
-int sikep751_crypto_kem_enc(unsigned char *ct, unsigned char *ss, const unsigned char *pk);
+int sikep751_crypto_kem_keypair_with(unsigned char *pk, unsigned char *sk, sikem4_generator *);
+int sikep751_crypto_kem_enc_with(unsigned char *ct, unsigned char *ss, const unsigned char *pk, sikem4_generator *);
 int sikep751_crypto_kem_dec(unsigned char *ss, const unsigned char *ct, const unsigned char *sk);
 void sikep751_sidh_keygen_a(uint8_t *public_key, const uint8_t *secret);
 void sikep751_sidh_keygen_b(uint8_t *public_key, const uint8_t *secret);
-void sikep751_sidh_agree_a(uint8_t *shared, const uint8_t *secret, const uint8_t *peer);
-void sikep751_sidh_agree_b(uint8_t *shared, const uint8_t *secret, const uint8_t *peer);
+int sikep751_sidh_agree_a(uint8_t *shared, const uint8_t *secret, const uint8_t *peer);
+int sikep751_sidh_agree_b(uint8_t *shared, const uint8_t *secret, const uint8_t *peer);
+
+static inline int sikep751_crypto_kem_keypair(unsigned char *pk, unsigned char *sk)
+{
+    return sikep751_crypto_kem_keypair_with(pk, sk, SIKEM4_GENERATOR);
+}
+
+static inline int sikep751_crypto_kem_enc(unsigned char *ct, unsigned char *ss, const unsigned char *pk)
+{
+    return sikep751_crypto_kem_enc_with(ct, ss, pk, SIKEM4_GENERATOR);
+}
 
 #ifdef __cplusplus
 }

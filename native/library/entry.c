@@ -10,6 +10,5 @@ HIDDEN const function_table TABLE(SET, BACKEND) = {
 
 int randombytes(uint8_t *output, size_t n)
 {
-    sikem4_random(output, n);
-    return 0;
+    return sikem4_running_generator(output, n);
 }

@@ -5,8 +5,7 @@
 #ifndef SIKEM4_LIBRARY_H
 #define SIKEM4_LIBRARY_H
 
-#include <stddef.h>
-#include <stdint.h>
+#include "sikem4.h"
 
 #define HIDDEN __attribute__((visibility("hidden")))
 
@@ -22,14 +21,14 @@ typedef struct {
     int (*dec)(unsigned char *ss, const unsigned char *ct, const unsigned char *sk);
     void (*keygen_a)(uint8_t *public_key, const uint8_t *secret);
     void (*keygen_b)(uint8_t *public_key, const uint8_t *secret);
-    void (*agree_a)(uint8_t *shared, const uint8_t *secret, const uint8_t *peer);
-    void (*agree_b)(uint8_t *shared, const uint8_t *secret, const uint8_t *peer);
+    int (*agree_a)(uint8_t *shared, const uint8_t *secret, const uint8_t *peer);
+    int (*agree_b)(uint8_t *shared, const uint8_t *secret, const uint8_t *peer);
 } function_table;
 
 /* The index in BACKENDS of the first that this processor can run. */
 HIDDEN size_t sikem4_choice(void);
 
-/* Fills the buffer, or does not return. */
-HIDDEN void sikem4_random(uint8_t *output, size_t n);
+/* The generator of this thread's running operation. A folder's randombytes has no parameter to receive it by. */
+extern HIDDEN _Thread_local sikem4_generator *sikem4_running_generator;
 
 #endif

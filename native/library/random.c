@@ -1,16 +1,18 @@
-/* The program's randombytes if it has one, and else the operating system's generator. */
-#include <stdlib.h>
+/* The operating system's generator. */
 #include <sys/random.h>
 
 #include "library.h"
 
-__attribute__((weak)) int randombytes(uint8_t *output, size_t n);
+#define MOST_AT_ONCE 256 /* from getentropy */
 
-void sikem4_random(uint8_t *output, size_t n)
+_Thread_local sikem4_generator *sikem4_running_generator;
+
+int sikem4_system_random(uint8_t *output, size_t n)
 {
-    if (randombytes) {
-        randombytes(output, n);
-    } else if (getentropy(output, n) != 0) { /* which gives up to 256 bytes; SIKE draws at most 48 */
-        abort();
+    for (size_t done = 0; done < n; done += MOST_AT_ONCE) {
+        if (getentropy(output + done, n - done < MOST_AT_ONCE ? n - done : MOST_AT_ONCE) != 0) {
+            return -1;
+        }
     }
+    return 0;
 }

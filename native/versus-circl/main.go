@@ -2,6 +2,7 @@
 package main
 
 /*
+#cgo CFLAGS: -DSIKEM4_SYSTEM_RANDOM
 #cgo LDFLAGS: ${SRCDIR}/libsikem4.a
 #include <time.h>
 #include "sikem4.h"

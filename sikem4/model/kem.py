@@ -24,10 +24,12 @@ def apply_pad(text: bytes, j_invariant: bytes) -> bytes:
 
 
 def encaps(parameters: ParameterSet, public_key: bytes, random: bytes) -> tuple[bytes, bytes]:
-    """Return (ciphertext, shared secret)."""
+    """Return (ciphertext, shared secret). Both are zeros if the key gives no isogeny, which is an error."""
     secret = ephemeral_secret(parameters, random, public_key)
-    masked = apply_pad(random, sidh.agree(parameters, parameters.a, secret, public_key))
-    ciphertext = sidh.keygen(parameters, parameters.a, secret) + masked
+    j_invariant = sidh.agree(parameters, parameters.a, secret, public_key)
+    if not any(j_invariant):
+        return bytes(parameters.ciphertext_bytes), bytes(parameters.message_bytes)
+    ciphertext = sidh.keygen(parameters, parameters.a, secret) + apply_pad(random, j_invariant)
     return ciphertext, shake_256(random + ciphertext).digest(parameters.message_bytes)
 
 

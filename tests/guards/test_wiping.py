@@ -1,77 +1,53 @@
-"""After each API call, neither RAM nor a register holds a scalar, the message or the shared j-invariant."""
+"""After each API call, nothing in RAM or in a register depends on a secret, outside the call's own buffers.
+
+Two calls with different secrets must leave the same bytes, so no list of a secret's forms can be incomplete.
+"""
 
 import re
+import shutil
+from functools import partial
 
 import pytest
 
-from sikem4.catalog import IMPLEMENTATIONS
-from sikem4.gen.outputs.implementations import layout
-from sikem4.harness import BuildOptions, find_implementation
+from sikem4.analysis.stack import StackAnalysis
+from sikem4.emu import Routines
+from sikem4.gen.outputs.stack_depths import DEPTHS
+from sikem4.harness import BuildOptions, build, find_implementation
 from sikem4.harness.direct import Kem, stream
-from sikem4.model import kem as model
-from sikem4.model import sidh
 from sikem4.model.parameters import SETS
 
-from ..kem.selection import LABELS, ONE_OF_EACH_DESIGN
+from ..kem.selection import LABELS, ONE_OF_EACH_DESIGN, sampled
 from ..verify import small_schemes
 
-# A scalar that was recoded into one signed digit a byte.
-DIGITS = re.compile(rb"(?:\x00{0,3}[\x01\xff]){20,}")
+
+def state(routines, buffers):
+    ram = {start: bytearray(contents) for start, contents in routines.ram().items()}
+    for buffer in buffers:
+        for start, contents in ram.items():
+            if start <= buffer.start < start + len(contents):
+                contents[buffer.start - start : buffer.stop - start] = bytes(len(buffer))
+    return routines.registers() | {"RAM": ram}
 
 
-def forms_of_j(field, j):
-    """Each half, plain and in Montgomery form, as one integer and as digits, both reduced and not."""
-    (element,) = sidh.decode(field.field, j)
-    integers = [value for half in (element.re, element.im) for value in (half, field.montgomery(half))]
-    numbers = [(value, field.p) for value in integers]
-    for value in integers:
-        numbers += zip(field.split(value), (digit.of_p for digit in field.digits), strict=True)
-    return b"".join(
-        (number + k * limit).to_bytes(4 * field.words, "little") for number, limit in numbers for k in (0, 1)
-    )
+def differences(first, second):
+    return {place for place in first if first[place] != second[place]}
 
 
-def leftovers(kem, secrets):
-    """Name each secret of which any four bytes in a row are in a register, or in RAM outside the arguments."""
-    places = {name: value.to_bytes(4, "little") for name, value in kem.routines.registers().items()}
-    for start, contents in kem.routines.ram().items():
-        ram = bytearray(contents)
-        for buffer in kem.buffers.values():
-            if start <= buffer.start < start + len(ram):
-                ram[buffer.start - start : buffer.stop - start] = bytes(len(buffer))
-        places["RAM"] = places.get("RAM", b"") + ram
-
-    found = set()
-    for place, contents in places.items():
-        for name, secret in secrets.items():
-            pieces = (secret[i : i + 4] for i in range(len(secret) - 3))
-            if any(piece in contents for piece in pieces if 0 not in piece):
-                found.add(f"{name} in {place}")
-        if any({0, 1} <= set(run) and run.count(1) > 5 for run in DIGITS.findall(contents)):
-            found.add(f"digits in {place}")
-    return found
+def twice(kem, *calls):
+    """Return the places in which the two calls leave different values, and each call's outputs."""
+    outputs, states = zip(*((call()[1:], state(kem.routines, kem.buffers.values())) for call in calls), strict=True)
+    return differences(*states), *outputs
 
 
-def leftovers_of_each_call(implementation, options):
-    kem, parameters = Kem(implementation, options), SETS[implementation.scheme]
-    size, field = parameters.message_bytes, layout(parameters, IMPLEMENTATIONS[implementation.name])
+def keypair_leftovers(kem):
+    return twice(kem, *(partial(kem.keypair, stream(f"keypair {n}", 99)) for n in (1, 2)))
 
-    _, pk, sk = kem.keypair(stream("keypair"))
-    long_term = {"rejection string": sk[:size], "scalar": sk[size : -len(pk)]}
-    found = {"keypair": leftovers(kem, long_term)}
 
-    message = stream("message", size)
-    scalar = model.ephemeral_secret(parameters, message, pk)
-    j = sidh.agree(parameters, parameters.a, scalar, pk)
-    ephemeral = {"message": message, "ephemeral scalar": scalar, "j": forms_of_j(field, j)}
-    _, ct, _ = kem.encaps(pk, message)
-    assert ct[len(pk) :] == model.apply_pad(message, j), "these are not the secrets that the code used"
-    found["encaps"] = leftovers(kem, ephemeral)
-
-    kem.decaps(ct, sk)
-    found["decaps"] = leftovers(kem, long_term | ephemeral)
-    kem.decaps(ct[:-1] + bytes([ct[-1] ^ 1]), sk)
-    found["rejection"] = leftovers(kem, long_term | ephemeral)
+def leftovers(kem):
+    found = {}
+    found["keypair"], (pk, sk), (_, other_sk) = keypair_leftovers(kem)
+    found["encaps"], (ct, _), _ = twice(kem, *(partial(kem.encaps, pk, stream(f"encaps {n}", 99)) for n in (1, 2)))
+    found["decaps"], *_ = twice(kem, partial(kem.decaps, ct, sk), partial(kem.decaps, ct, other_sk))
     return {operation: places for operation, places in found.items() if places}
 
 
@@ -79,29 +55,64 @@ def case(label, *marks, **options):
     return pytest.param(label, BuildOptions(**options), marks=marks, id="-".join([label, *map(str, options.values())]))
 
 
+OTHER_BUILDS = [
+    {"opt": "size"},
+    {"opt": "debug"},
+    {"lto": True},
+    {"variables": (("EXTRA_CFLAGS", "-O2"),)},
+    *[{"variables": (("TARGET_CC", "clang"),)}] * bool(shutil.which("clang")),
+]
+
+
 @pytest.mark.parametrize(
     ("label", "options"),
     [
         *(case(label) if label in ONE_OF_EACH_DESIGN else case(label, pytest.mark.full) for label in LABELS),
-        case("sikep434/m4fspeed", pytest.mark.full, opt="size"),
-        case("sikep434/m4fspeed", pytest.mark.full, lto=True),
+        *(
+            case(f"sikep434/{name}", pytest.mark.full, **options)
+            for name in ("m4", "m4fspeed", "m4fstack")
+            for options in OTHER_BUILDS
+        ),
     ],
 )
 def test_no_secret_outlives_a_call(label, options):
-    assert leftovers_of_each_call(find_implementation(label), options) == {}
+    assert leftovers(Kem(find_implementation(label), options)) == {}
+
+
+@pytest.mark.parametrize("name", ["keygen_a", "keygen_b", "agree_a", "agree_b", "verify_a"])
+def test_no_secret_outlives_a_call_of_sidh(name):
+    routines = Routines(build(find_implementation("sikep434/m4fspeed"), BuildOptions(), ["routines"]).elf("routines"))
+    size = SETS["sikep434"].public_key_bytes
+    output, secret, peer = (routines.alloc(size) for _ in range(3))
+
+    def after(label):
+        routines.write(secret, stream(label, size))
+        routines.call(f"sidh_{name}", output, secret, peer)
+        return state(routines, [range(start, start + size) for start in (output, secret)])
+
+    if name.startswith("agree"):
+        routines.call("sidh_keygen_b" if name == "agree_a" else "sidh_keygen_a", peer, secret)
+    assert differences(after("one"), after("another")) == set()
+
+
+@pytest.mark.parametrize("label", sampled(LABELS, quick=["sikep434/m4fspeed"]))
+def test_the_depths_that_are_wiped_are_those_that_the_code_reaches(altered_sike, label):
+    """Without the wiping, each operation shows its true depth. DEPTHS must hold exactly that."""
+    kem = Kem(altered_sike(label, {"measured_depths.h": partial(re.sub, r"_DEPTH \d+", "_DEPTH 8")}), BuildOptions())
+    analysis = StackAnalysis(kem.routines.program)
+    depths = [call.stack - analysis.bound(kem.entry(name)).path[0][1] for name, call in kem.operations()]
+    assert tuple(depths) == DEPTHS[label]
 
 
 @pytest.mark.parametrize(
     ("planted", "expected"),
     [
         ("", set()),
-        ("volatile uint8_t copy[16]; for (int i = 0; i < 16; i++) copy[i] = sk[i];", {"key in RAM"}),
-        ('__asm__ volatile("vldr s15, [%0]" :: "r"(sk) : "s15", "memory");', {"key in s15"}),
-        ("volatile int8_t d[64]; for (int i = 0; i < 64; i++) d[i] = i % 3 - 1;", {"digits in RAM"}),
+        ("volatile uint8_t bit[16]; bit[9] = sk[0] ^ sk[1]; (void)bit;", {"RAM"}),
+        ('__asm__ volatile("vldr s15, [%0]" :: "r"(sk) : "s15", "memory");', {"s15"}),
     ],
-    ids=["nothing", "stack", "register", "digits"],
+    ids=["nothing", "stack", "register"],
 )
-def test_the_search_finds_what_is_planted(installed, planted, expected):
+def test_the_comparison_finds_what_is_planted(installed, planted, expected):
     kem = Kem(installed(small_schemes.kem(keypair=planted)), BuildOptions())
-    _, pk, sk = kem.keypair(stream("keypair"))
-    assert leftovers(kem, {"key": sk.removesuffix(pk)}) == expected
+    assert keypair_leftovers(kem)[0] & {"RAM", "s15"} == expected

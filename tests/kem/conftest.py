@@ -27,23 +27,24 @@ class Kem:
 
     def keypair(self, random):
         sizes = [self.sizes.public_key_bytes, self.sizes.secret_key_bytes]
-        return self._call("crypto_kem_keypair", sizes, [], random)
+        return self.call("crypto_kem_keypair", sizes, [], random)
 
     def encaps(self, pk, random):
-        return self._call("crypto_kem_enc", [self.sizes.ciphertext_bytes, self.sizes.message_bytes], [pk], random)
+        return self.call("crypto_kem_enc", [self.sizes.ciphertext_bytes, self.sizes.message_bytes], [pk], random)
 
     def decaps(self, sk, ct):
-        return self._call("crypto_kem_dec", [self.sizes.message_bytes], [ct, sk], b"")[0]
+        return self.call("crypto_kem_dec", [self.sizes.message_bytes], [ct, sk])[0]
 
-    def _call(self, name, output_sizes, inputs, random):
-        """Demands that the call returns 0 and writes nothing but its outputs."""
+    def call(self, name, output_sizes, inputs, random=b""):
+        """Demands that the call writes nothing but its outputs, and returns -1 if they are zeros and else 0."""
         contents = [*(b"\xee" * size for size in output_sizes), *inputs]
         result, buffers = self._run(name, [FENCE + content + FENCE for content in contents], random)
-        assert result == 0
         assert all(buffer.startswith(FENCE) and buffer.endswith(FENCE) for buffer in buffers)
         contents = [buffer[len(FENCE) : -len(FENCE)] for buffer in buffers]
         assert contents[len(output_sizes) :] == inputs
-        return tuple(contents[: len(output_sizes)])
+        outputs = tuple(contents[: len(output_sizes)])
+        assert ctypes.c_int(result).value == (0 if any(map(any, outputs)) else -1)
+        return outputs
 
 
 class HostKem(Kem):

@@ -64,6 +64,8 @@ class EdgeCases:
             "ephemeral scalar ends in ones": (self.pk, self._message_whose_scalar_has(run, run)),
             "ephemeral scalar starts with zeros": (self.pk, self._message_whose_scalar_has(run << top, 0)),
             **{name: (keys[name], self.message) for name in ("plus p", "zeros", "ones", "swapped", "singular curve")},
+            "points of the other party's order": (self.points, self.message),
+            "points of half the order": (self._doubled(self.pk), self.message),
         }
         return {name: (pair, model.encaps(self.sizes, *pair)) for name, pair in arguments.items()}
 
@@ -104,20 +106,38 @@ class EdgeCases:
     def still_decrypt(self):
         """Dishonest ciphertexts that give the honest message."""
         field, xs = self.sizes.field, sidh.decode(self.sizes.field, self.points)
-        p, q, r = xs
-        a = (p * q + p * r + q * r - 1).square() / (4 * p * q * r) - p - q - r
         same_isogeny = {
             "plus p": self._malformed(self.points)["plus p"],
             "negated": sidh.encode(field, *(-x for x in xs)),
-            "doubled": sidh.encode(field, *((x.square() - 1).square() / (4 * x * (x * (x + a) + 1)) for x in xs)),
+            "doubled": self._doubled(self.points),
         }
         others = self._malformed(self.points) | {
             f"only coordinate {i}": _flipped(self.points, i * field.byte_length) for i in range(6)
         }
+        others["singular curve with a kernel"] = self.singular_with_a_kernel
         return {
             name: points + self.ct[len(points) :] if name in same_isogeny else self._remasked(points)
             for name, points in (others | same_isogeny).items()
         }
+
+    @cached_property
+    def singular_with_a_kernel(self):
+        """Points of party B's order on y^2 = x(x + 1)^2, whose group is that of the u with x = -((u + 1)/(u - 1))^2."""
+        field = self.sizes.field
+        for n in count(2):
+            u = field(n, 1).conjugate() / field(n, 1)  # its order divides p + 1
+            for _ in range(self.sizes.a.exponent):
+                u = u.square()
+            lowest = u
+            for _ in range(self.sizes.b.exponent - 1):
+                lowest *= lowest.square()
+            if lowest != field(1):
+                return sidh.encode(field, *(-((v + 1) / (v - 1)).square() for v in (u, u * u * u, u * u)))
+
+    def _doubled(self, points):
+        p, q, r = xs = sidh.decode(self.sizes.field, points)
+        a = (p * q + p * r + q * r - 1).square() / (4 * p * q * r) - p - q - r
+        return sidh.encode(self.sizes.field, *((x.square() - 1).square() / (4 * x * (x * (x + a) + 1)) for x in xs))
 
     def _malformed(self, points):
         field = self.sizes.field

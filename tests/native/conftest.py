@@ -15,6 +15,8 @@ from sikem4.workspace import sources
 from ..kem.conftest import digests, official  # noqa: F401
 
 BUILD = "build/native-tests"  # shared by the workers, and kept between runs
+# Compiling is most of these tests' time, so only the smallest set is optimised unless a test asks for more.
+QUICKLY = "$(if $(findstring sikep434,$@),,-O0)"
 
 
 @pytest.fixture(scope="session")
@@ -34,11 +36,12 @@ def ready():
 
 @pytest.fixture(scope="session")
 def make():
-    def run(*arguments):
+    def run(*arguments, optimised=False):
         environment = {name: value for name, value in os.environ.items() if not name.startswith(("MAKE", "MFLAGS"))}
         (sources() / BUILD).mkdir(parents=True, exist_ok=True)
         with FileLock(sources() / BUILD / ".lock"):
-            command = ["make", f"--jobs={os.cpu_count()}", f"BUILD={BUILD}", "EXTRA_CFLAGS=-g0", *arguments]
+            settings = [f"BUILD={BUILD}/optimised"] if optimised else [f"BUILD={BUILD}", f"EXTRA_CFLAGS=-g0 {QUICKLY}"]
+            command = ["make", f"--jobs={os.cpu_count()}", *settings, *arguments]
             return subprocess.run(command, cwd=sources(), env=environment, capture_output=True, text=True)
 
     return run
@@ -49,13 +52,14 @@ def library(make, tmp_path_factory):
     """library(target) is a private copy of what `make lib` wrote."""
 
     @cache
-    def build(target):
+    def build(target, optimised=False):
         copy = tmp_path_factory.mktemp("lib") / target
-        done = make("lib", f"TARGET={target}", "--eval", f"copy: lib; cp -a {BUILD}/lib/sikem4-{target} {copy}", "copy")
+        rule = f"copy: lib; cp -a $(BUILD)/lib/sikem4-{target} {copy}"
+        done = make("lib", f"TARGET={target}", "--eval", rule, "copy", optimised=optimised)
         assert (done.returncode, done.stderr) == (0, "")
         return copy
 
-    return build
+    return lambda target, optimised=False: build(target, optimised)
 
 
 class Server:
@@ -89,20 +93,26 @@ class _Kem:
 
 
 @pytest.fixture(scope="session")
-def server(library, ready):
+def program(library, ready, tmp_path_factory):
+    """program(target, source, flags) links that static library, and is the command that runs the result."""
+
+    @cache
+    def link(target, source, *flags, optimised=False):
+        platform, folder, output = ready(target), library(target, optimised), tmp_path_factory.mktemp("program") / "run"
+        inputs = [f"-I{folder}/include", Path(__file__).parent / source, folder / "lib/libsikem4.a"]
+        subprocess.run([platform.compiler, "-static", *flags, *inputs, "-o", output], check=True)
+        return [*platform.launcher, output]
+
+    return link
+
+
+@pytest.fixture(scope="session")
+def server(program):
     """server(target) runs that static library, under `launcher` if one is given."""
 
     @cache
-    def program(target):
-        folder = library(target)
-        sources = [Path(__file__).with_name("serve.c"), folder / "lib/libsikem4.a"]
-        command = [ready(target).compiler, "-static", f"-I{folder}/include", *sources, "-o", folder / "serve"]
-        subprocess.run(command, check=True)
-        return folder / "serve"
-
-    @cache
-    def start(target, *launcher):
-        command = [*(launcher or ready(target).launcher), program(target)]
+    def start(target, *launcher, optimised=False):
+        command = [*launcher, *program(target, "serve.c", optimised=optimised)]
         return Server(processes.enter_context(subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)))
 
     with ExitStack() as processes:

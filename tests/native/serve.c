@@ -2,6 +2,7 @@
  * and then the inputs. The outputs go to standard output. No buffer is aligned. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "sikem4.h"
 
@@ -25,9 +26,12 @@ static void receive(uint8_t *bytes, size_t size)
     }
 }
 
+/* The status must be -1 if the bytes are zeros, and else 0. */
 static void reply(int status, const uint8_t *bytes, size_t size)
 {
-    if (status != 0 || fwrite(bytes, 1, size, stdout) != size || fflush(stdout) != 0) {
+    static const uint8_t zeros[1024];
+
+    if (status != -(memcmp(bytes, zeros, size) == 0) || fwrite(bytes, 1, size, stdout) != size || fflush(stdout) != 0) {
         abort();
     }
 }
@@ -44,7 +48,7 @@ int main(void)
     uint8_t *const pk = memory[0] + 1, *const sk = memory[1] + 3, *const ct = memory[2] + 5, *const ss = memory[3] + 7;
 
     puts(sikem4_backend());
-    reply(0, ss, 0);
+    (void)fflush(stdout);
     for (;;) {
         uint8_t request[2];
 
@@ -56,8 +60,10 @@ int main(void)
             reply(0, sk, kem.sk);
         } else if (request[1] == ENCAPS) {
             receive(pk, kem.pk);
-            reply(kem.encaps(ct, ss, pk), ct, kem.ct);
-            reply(0, ss, kem.ss);
+            const int status = kem.encaps(ct, ss, pk);
+
+            reply(status, ct, kem.ct);
+            reply(status, ss, kem.ss);
         } else {
             receive(sk, kem.sk);
             receive(ct, kem.ct);

@@ -1,5 +1,6 @@
 """What `make lib TARGET=` and CMake give a user."""
 
+import ctypes
 import os
 import re
 import shutil
@@ -44,6 +45,26 @@ int main(void)
     return memcmp(sent, received, sizeof sent) || memcmp(at_a, at_b, sizeof at_a);
 }
 """
+ONLY_SIDH = """
+#include <sikem4.h>
+
+int main(void)
+{
+    static uint8_t shared[SIKEP434_SIDH_SHARED_BYTES], zeros[SIKEP434_SIDH_PUBLIC_BYTES];
+
+    return sikep434_sidh_agree_a(shared, zeros, zeros) != -1;
+}
+"""
+OWN_KEY = """
+#include <sikem4.h>
+
+int main(void)
+{
+    unsigned char pk[SIKEP434_CRYPTO_PUBLICKEYBYTES], sk[SIKEP434_CRYPTO_SECRETKEYBYTES];
+
+    return sikep434_crypto_kem_keypair(pk, sk) || sk[0] != 7 || sk[1] != 7 || sk[20] != 7 || sk[21] != 7;
+}
+"""
 OWN_RANDOMNESS = "#include <string.h>\nint randombytes(void *output, size_t n) { return !memset(output, 7, n); }\n"
 
 on_x86_64 = pytest.mark.skipif(this_architecture() != X86_64, reason="this is no x86-64 machine")
@@ -58,10 +79,10 @@ def output(*command, **environment):
     return subprocess.check_output(command, text=True, env={**os.environ, **environment})
 
 
-def run_through_pkg_config(prefix, folder, *more, compiler="cc", name="main.c"):
+def run_through_pkg_config(prefix, folder, *more, package="sikem4-system-random", compiler="cc", name="main.c"):
     (folder / name).write_text(PROGRAM)
     (pc_file,) = prefix.rglob("sikem4.pc")
-    flags = output("pkg-config", "--cflags", "--libs", "sikem4", PKG_CONFIG_PATH=str(pc_file.parent)).split()
+    flags = output("pkg-config", "--cflags", "--libs", package, PKG_CONFIG_PATH=str(pc_file.parent)).split()
     output(compiler, "-Wall", "-Werror", folder / name, *more, *flags, "-o", folder / "main")
     return output(folder / "main", LD_LIBRARY_PATH=str(pc_file.parents[1])).split()
 
@@ -103,12 +124,81 @@ def test_a_stray_global_and_a_missing_stack_note_are_seen(library, tmp_path):
 
 @needs("pkg-config", "c++")
 def test_a_program_links_the_shared_library_with_or_without_its_own_randomness(library, tmp_path):
-    prefix = library("native")
+    prefix = library(choose_backend("native").name)
     first, second = (run_through_pkg_config(prefix, tmp_path, compiler="c++", name="main.cpp") for _ in range(2))
     assert first[:2] == ["SIKEp434", choose_backend("native").name]
     assert first[2] != second[2]
     (tmp_path / "random.c").write_text(OWN_RANDOMNESS)
-    assert run_through_pkg_config(prefix, tmp_path, tmp_path / "random.c")[2] == "07070707"
+    assert run_through_pkg_config(prefix, tmp_path, tmp_path / "random.c", package="sikem4")[2] == "07070707"
+
+
+def try_to_run(prefix, folder, commands, library):
+    """Returns the exit status of the program `main` that the shell's `commands` build, or their complaint."""
+    for name, text in (("main.c", OWN_KEY), ("random.c", OWN_RANDOMNESS), ("sidh.c", ONLY_SIDH)):
+        (folder / name).write_text(text)
+    environment = {"CPATH": f"{prefix}/include", "LIBRARY_PATH": f"{prefix}/lib:.", "SIKE": library}
+    built = subprocess.run(
+        f"{commands} -o main", shell=True, cwd=folder, env=os.environ | environment, capture_output=True, text=True
+    )
+    if built.returncode:
+        return built.stderr
+    return subprocess.run([folder / "main"], env={"LD_LIBRARY_PATH": f"{prefix}/lib:{folder}"}).returncode
+
+
+ARCHIVE = "cc -c random.c && ar rcs libown.a random.o && "
+both_libraries = pytest.mark.parametrize("kind", ["-l:libsikem4.a", "-l:libsikem4.so"], ids=["static", "shared"])
+
+
+@both_libraries
+@pytest.mark.parametrize(
+    "commands",
+    [
+        ARCHIVE + "cc main.c -lown $SIKE",
+        ARCHIVE + "cc main.c $SIKE -lown",
+        "cc -shared -fPIC random.c -o libown.so && cc -Wl,--as-needed main.c $SIKE -lown",
+        "cc -fvisibility=hidden main.c random.c $SIKE",
+        "cc -O2 -flto -fvisibility=hidden -Wall -Werror main.c random.c $SIKE",
+        "cc sidh.c $SIKE",
+    ],
+    ids=["archive before", "archive after", "shared library", "hidden", "LTO", "none is needed"],
+)
+def test_a_programs_own_randombytes_is_used(library, tmp_path, commands, kind):
+    assert try_to_run(library("portable64"), tmp_path, commands, kind) == 0
+
+
+@needs("c++")
+@both_libraries
+@pytest.mark.parametrize(
+    "commands",
+    ["cc main.c $SIKE", ARCHIVE + "cc -lown main.c $SIKE", "c++ -O2 -xc++ main.c random.c $SIKE"],
+    ids=["none", "archive too early", "C++"],
+)
+def test_a_randombytes_that_the_linker_does_not_find_fails_the_build(library, tmp_path, commands, kind):
+    complaint = try_to_run(library("portable64"), tmp_path, commands, kind)
+    assert "define_randombytes_or_SIKEM4_SYSTEM_RANDOM" in complaint
+
+
+@both_libraries
+def test_no_link_gets_past_the_headers_choice(library, tmp_path, kind):
+    (tmp_path / "bare.c").write_text(OWN_KEY.replace("#include <sikem4.h>", "int sikep434_crypto_kem_keypair();"))
+    sizes = "-DSIKEP434_CRYPTO_PUBLICKEYBYTES=330 -DSIKEP434_CRYPTO_SECRETKEYBYTES=374"
+    assert "undefined reference" in try_to_run(library("portable64"), tmp_path, f"cc {sizes} bare.c $SIKE", kind)
+
+
+def test_a_program_that_loads_the_library_finds_the_plain_names(library):
+    loaded = ctypes.CDLL(str(library("portable64") / "lib/libsikem4.so"))
+    pk, first, second, long = (ctypes.create_string_buffer(999) for _ in range(4))
+    assert [loaded.sikep434_crypto_kem_keypair(pk, sk) for sk in (first, second)] == [0, 0]
+    assert first.raw != second.raw
+    assert loaded.sikem4_system_random(long, ctypes.c_size_t(990)) == 0
+    assert (bytes(9) in long.raw[:990], long.raw[990:]) == (False, bytes(9))
+
+
+def test_the_systems_generator_reports_a_failure(library, tmp_path):
+    (tmp_path / "broken.c").write_text("int getentropy(void) { return -1; }\n")
+    (tmp_path / "fails.c").write_text(OWN_KEY.replace("(pk, sk) ||", "(pk, sk) != -1 || sk[0]; //"))
+    commands = "cc -DSIKEM4_SYSTEM_RANDOM fails.c broken.c $SIKE"
+    assert try_to_run(library("portable64"), tmp_path, commands, "-l:libsikem4.a") == 0
 
 
 @on_x86_64
@@ -123,27 +213,51 @@ def test_x86_64_chooses_kernels_that_the_processor_has(server, official, process
     official["sikep434"][9].check(emulated.kem("sikep434"))
 
 
+USERS_PROJECT = """
+cmake_minimum_required(VERSION 3.18)
+project(user C)
+{}
+foreach(kind static shared)
+    add_executable(${{kind}} main.c)
+    target_link_libraries(${{kind}} sikem4::${{kind}} sikem4::system_random)
+endforeach()
+"""
+
+
+def run_users_project(folder, how, *options):
+    folder.mkdir(exist_ok=True)
+    (folder / "main.c").write_text(PROGRAM)
+    (folder / "CMakeLists.txt").write_text(USERS_PROJECT.format(how))
+    output("cmake", "-S", folder, "-B", folder / "build", *options)
+    output("cmake", "--build", folder / "build")
+    return {output(folder / "build" / kind).split()[1] for kind in ("static", "shared")}
+
+
 @needs("cmake", "pkg-config")
 @pytest.mark.parametrize(
     ("target", "kind"), [("portable64", "Debug"), pytest.param("native", "", marks=pytest.mark.full)]
 )
 def test_cmake_installs_the_same_for_pkg_config_and_find_package(tmp_path, target, kind):
-    def build(source, folder, *options):
-        output("cmake", "-S", source, "-B", folder, f"-DCMAKE_INSTALL_PREFIX={prefix}", *options)
-        output("cmake", "--build", folder)
-
-    prefix, user = tmp_path / "prefix", tmp_path / "user"
-    build(sources(), tmp_path / "a build", f"-DSIKEM4_TARGET={target}", f"-DCMAKE_BUILD_TYPE={kind}")
-    output("cmake", "--install", tmp_path / "a build")
+    prefix, build, user = tmp_path / "prefix", tmp_path / "a build", tmp_path / "user"
+    options = [
+        f"-DSIKEM4_TARGET={target}",
+        f"-DCMAKE_BUILD_TYPE={kind}",
+        "-DCMAKE_C_FLAGS=-flto=auto -ffat-lto-objects",
+    ]
+    output("cmake", "-S", sources(), "-B", build, *options)
+    output("cmake", "--build", build)
+    assert "LIB" not in output("cmake", "--build", build)
+    output("cmake", "--install", build, "--prefix", prefix)
     assert objections(next(prefix.rglob("libsikem4.a")).parent) == []
-    user.mkdir()
-    assert run_through_pkg_config(prefix, user)[1] == choose_backend(target).name
-    (user / "CMakeLists.txt").write_text(
-        "cmake_minimum_required(VERSION 3.18)\nproject(user C)\nfind_package(sikem4 REQUIRED)\n"
-        "add_executable(user main.c)\ntarget_link_libraries(user sikem4::static)\n"
-    )
-    build(user, user / "build")
-    assert output(user / "build/user").startswith("SIKEp434")
+    found = run_users_project(user, "find_package(sikem4 0.1 REQUIRED)", f"-DCMAKE_PREFIX_PATH={prefix}")
+    assert found == {run_through_pkg_config(prefix, user)[1]} == {choose_backend(target).name}
+
+
+@pytest.mark.full
+@needs("cmake")
+def test_cmake_builds_the_libraries_within_a_users_project(tmp_path):
+    how = f'add_subdirectory("{sources()}" sikem4)'
+    assert run_users_project(tmp_path, how, "-DSIKEM4_TARGET=portable64", "-DCMAKE_BUILD_TYPE=Debug") == {"portable64"}
 
 
 @needs("cmake")
@@ -161,6 +275,7 @@ def test_cmake_refuses_a_target_that_it_cannot_build(tmp_path, target, advice):
     [
         (["TARGET=mips"], "must be one of: native portable64"),
         (["TARGET=aarch64", "TARGET_CC=no-such-gcc"], "needs no-such-gcc"),
+        (["TARGET=aarch64", "TARGET_CC=arm-none-eabi-gcc"], "for another processor"),
         (["TARGET=portable64", "SYMBOL_PREFIX=a_"], "leave SYMBOL_PREFIX out"),
         (["TARGET=portable64", "LTO=1"], "LTO=1"),
         (["TARGET=portable64", "IMPLEMENTATION_PATH=native/sikep434/portable64"], "leave IMPLEMENTATION_PATH out"),

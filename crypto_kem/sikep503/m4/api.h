@@ -10,7 +10,8 @@
 #define CRYPTO_CIPHERTEXTBYTES 402
 #define CRYPTO_BYTES 24
 
-/* All return 0 and are constant time. Any bytes of the right length are safe, at any alignment.
+/* All are constant time. Any bytes are safe, at any alignment, and an output may overlap the inputs.
+ * They return 0, or -1 with all outputs zero if randombytes fails or the public key gives no isogeny.
  * A ciphertext that encapsulation did not make gives an unrelated secret, not an error. */
 int crypto_kem_keypair(unsigned char *pk, unsigned char *sk);
 int crypto_kem_enc(unsigned char *ct, unsigned char *ss, const unsigned char *pk);

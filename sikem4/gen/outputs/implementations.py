@@ -20,6 +20,7 @@ from sikem4.gen.isa.armv7m import calls, choices
 from sikem4.gen.isa.armv7m.kernel import Compiled, Kernel
 from sikem4.gen.isa.armv7m.kernels import assembly_file, available, kernel
 from sikem4.gen.isa.armv7m.plans import Method, Plan, Shape, Space
+from sikem4.gen.outputs import stack_depths
 from sikem4.gen.outputs.folders import Design, folder
 from sikem4.model.parameters import SETS, ParameterSet
 
@@ -108,4 +109,5 @@ def backend(
 def committed_folder(set_name: str, implementation_name: str) -> dict[str, str | Link]:
     """Return the files of crypto_kem/<set>/<implementation>."""
     parameters, implementation = SETS[set_name], IMPLEMENTATIONS[implementation_name]
-    return folder(parameters, design(parameters, implementation), backend(parameters, implementation))
+    files = folder(parameters, design(parameters, implementation), backend(parameters, implementation))
+    return files | stack_depths.files(set_name, implementation_name)

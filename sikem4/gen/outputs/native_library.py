@@ -1,4 +1,4 @@
-"""The libraries' public headers, and the catalog of back ends in the forms that C, make and CMake read."""
+"""The libraries' public headers, and the catalog of back ends in the forms that C and make read."""
 
 from sikem4 import __version__
 from sikem4.catalog import SET_NAMES, targets
@@ -11,22 +11,49 @@ _ABOUT = f"""\
 SIKE, and the SIDH key exchange under it, for all four parameter sets.
 {_BROKEN}
 
-Every function is constant time, and may run in several threads at once. Any bytes of the right length are safe,
-at any alignment. The KEM's functions return 0: a ciphertext that encapsulation did not make gives an unrelated
-secret, not an error. An SIDH secret is any random bytes, and each party agrees with the other's public key.
+Every function is constant time, wipes its stack and registers, and may run in several threads at once. Any bytes
+of the right length are safe, at any alignment, and an output may overlap the inputs. A function returns 0, or -1
+with all outputs zero if the generator fails or the public key gives no isogeny. A ciphertext that encapsulation
+did not make gives an unrelated secret, not an error. An SIDH secret is any random bytes.
 
-Random bytes come from the program's `int randombytes(uint8_t *output, size_t n)` if it has one, as NIST's
-known-answer generator does, and otherwise from the operating system."""
+Key generation and encapsulation call the program's `int randombytes(uint8_t *output, size_t n)`, or the operating
+system's generator where SIKEM4_SYSTEM_RANDOM is defined. The forms that end in _with take the generator."""
 
-_KEM = {
+_RANDOMNESS = """\
+/* Fills output with n random bytes and returns 0, or fails and returns anything else. */
+typedef int sikem4_generator(uint8_t *output, size_t n);
+
+sikem4_generator sikem4_system_random;
+
+/* The program itself refers to its randombytes, and nothing stands in for it: so it is used, or the link fails. */
+#ifdef SIKEM4_SYSTEM_RANDOM
+#define SIKEM4_GENERATOR sikem4_system_random
+#else
+#define SIKEM4_GENERATOR define_randombytes_or_SIKEM4_SYSTEM_RANDOM /* a name for the linker's message */
+
+extern sikem4_generator sikem4_programs_randombytes __asm__("randombytes");
+
+static inline int SIKEM4_GENERATOR(uint8_t *output, size_t n)
+{
+#ifdef __arm__
+    /* NIST's randombytes takes a length of 64 bits, which it finds in r2 and r3, where a size_t lies in r1. */
+    union {
+        sikem4_generator *declared;
+        int (*either_kind)(uint8_t *, size_t, uint64_t);
+    } volatile function = {sikem4_programs_randombytes};
+
+    return function.either_kind(output, n, n);
+#else
+    return sikem4_programs_randombytes(output, n);
+#endif
+}
+#endif"""
+
+_DRAWING = {
     "crypto_kem_keypair": "unsigned char *pk, unsigned char *sk",
     "crypto_kem_enc": "unsigned char *ct, unsigned char *ss, const unsigned char *pk",
-    "crypto_kem_dec": "unsigned char *ss, const unsigned char *ct, const unsigned char *sk",
 }
-_SIDH = {
-    **{f"sidh_keygen_{party}": "uint8_t *public_key, const uint8_t *secret" for party in "ab"},
-    **{f"sidh_agree_{party}": "uint8_t *shared, const uint8_t *secret, const uint8_t *peer" for party in "ab"},
-}
+_KEM = _DRAWING | {"crypto_kem_dec": "unsigned char *ss, const unsigned char *ct, const unsigned char *sk"}
 
 
 def _nist_macros(parameters: ParameterSet) -> dict[str, int | str]:
@@ -46,12 +73,24 @@ def _declarations(parameters: ParameterSet) -> str:
         "SIDH_PUBLIC_BYTES": parameters.public_key_bytes,
         "SIDH_SHARED_BYTES": 2 * parameters.field.byte_length,
     }
+    prefix = parameters.name
     lines = [
-        c_text.defines({f"{parameters.name.upper()}_{name}": value for name, value in macros.items()}),
-        *(f"int {parameters.name}_{name}({arguments});" for name, arguments in _KEM.items()),
-        *(f"void {parameters.name}_{name}({arguments});" for name, arguments in _SIDH.items()),
+        c_text.defines({f"{prefix.upper()}_{name}": value for name, value in macros.items()}),
+        *(f"int {prefix}_{name}_with({arguments}, sikem4_generator *);" for name, arguments in _DRAWING.items()),
+        f"int {prefix}_crypto_kem_dec({_KEM['crypto_kem_dec']});",
+        *(f"void {prefix}_sidh_keygen_{party}(uint8_t *public_key, const uint8_t *secret);" for party in "ab"),
+        *(
+            f"int {prefix}_sidh_agree_{party}(uint8_t *shared, const uint8_t *secret, const uint8_t *peer);"
+            for party in "ab"
+        ),
+        *(_with_chosen_generator(f"{prefix}_{name}", arguments) for name, arguments in _DRAWING.items()),
     ]
     return "\n".join(lines)
+
+
+def _with_chosen_generator(name: str, arguments: str) -> str:
+    names = ", ".join(argument.rpartition("*")[2] for argument in arguments.split(","))
+    return f"\nstatic inline int {name}({arguments})\n{{\n    return {name}_with({names}, SIKEM4_GENERATOR);\n}}"
 
 
 def _public_header() -> str:
@@ -59,9 +98,10 @@ def _public_header() -> str:
         _GENERATOR,
         "SIKEM4_H",
         _ABOUT,
-        "#include <stdint.h>",
+        "#include <stddef.h>\n#include <stdint.h>",
         '#ifdef __cplusplus\nextern "C" {\n#endif',
         '/* The back end that runs on this processor, such as "x86_64-mulx". */\nconst char *sikem4_backend(void);',
+        _RANDOMNESS,
         *map(_declarations, SETS.values()),
         "#ifdef __cplusplus\n}\n#endif",
     )
@@ -97,7 +137,7 @@ def _backends_header() -> str:
 
 
 def _build_settings() -> str:
-    """CMake reads this too, so it holds nothing but plain assignments."""
+    """CMake reads the version and the libraries' names from this."""
     settings = {
         "VERSION": [__version__],
         "SETS": SET_NAMES,

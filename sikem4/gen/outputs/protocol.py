@@ -40,7 +40,8 @@ def api_header(parameters: ParameterSet, summary: str) -> str:
         "SIKE_API_H",
         f"{name}, {summary}.\nSIKE WAS BROKEN IN 2022: a public key gives its secret away. It is for research only.",
         c_text.defines(values),
-        "/* All return 0 and are constant time. Any bytes of the right length are safe, at any alignment.\n"
+        "/* All are constant time. Any bytes are safe, at any alignment, and an output may overlap the inputs.\n"
+        " * They return 0, or -1 with all outputs zero if randombytes fails or the public key gives no isogeny.\n"
         " * A ciphertext that encapsulation did not make gives an unrelated secret, not an error. */\n"
         "int crypto_kem_keypair(unsigned char *pk, unsigned char *sk);\n"
         "int crypto_kem_enc(unsigned char *ct, unsigned char *ss, const unsigned char *pk);\n"

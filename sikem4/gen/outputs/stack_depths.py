@@ -1,0 +1,43 @@
+"""The stack that each Cortex-M4 implementation uses below the frames of its KEM's functions, which then wipe it.
+
+Wiping more would add to the stack's figure, and the generator runs no compiler, so these are measured.
+tests/guards/test_wiping.py measures them again, and gives the new values when a change has moved one.
+"""
+
+from sikem4.gen import c_text
+
+_GCC = 12  # at -O3
+
+# Bytes for key generation, encapsulation and decapsulation.
+DEPTHS = {
+    "sikep434/m4": (4524, 4524, 4540),
+    "sikep434/m4fspeed": (4608, 4696, 4968),
+    "sikep434/m4fstack": (3056, 3200, 3184),
+    "sikep434/ref": (4588, 4588, 4604),
+    "sikep503/m4": (5148, 5140, 5156),
+    "sikep503/m4fspeed": (5504, 5384, 5656),
+    "sikep503/m4fstack": (3480, 3632, 3624),
+    "sikep503/ref": (5220, 5212, 5228),
+    "sikep610/m4": (6396, 6396, 6412),
+    "sikep610/m4fspeed": (6788, 6864, 6972),
+    "sikep610/m4fstack": (4360, 4552, 4536),
+    "sikep610/ref": (6492, 6492, 6508),
+    "sikep751/m4": (8028, 8028, 8044),
+    "sikep751/m4fspeed": (8036, 8668, 8636),
+    "sikep751/m4fstack": (5184, 5408, 5392),
+    "sikep751/ref": (8136, 8136, 8152),
+}
+
+
+def files(set_name: str, implementation_name: str) -> dict[str, str]:
+    """Return the header that core/kem/depths.h looks for. An implementation without it wipes an ample depth."""
+    if not (depths := DEPTHS.get(f"{set_name}/{implementation_name}")):
+        return {}
+    names = (f"MEASURED_{operation}_DEPTH" for operation in ("KEYPAIR", "ENCAPS", "DECAPS"))
+    text = c_text.header(
+        "gen/outputs/stack_depths.py",
+        "SIKE_MEASURED_DEPTHS_H",
+        "The bytes of stack that each operation uses below its own frame.",
+        c_text.defines({"MEASURED_WITH_GCC": _GCC} | dict(zip(names, depths, strict=True))),
+    )
+    return {"measured_depths.h": text}
