@@ -1,7 +1,10 @@
 /* A modulus's constants, and the way into and out of Montgomery form. */
 #include <string.h>
 
-#include "products.h"
+#include "modulus.h"
+#include "wipe.h"
+
+STACK_WIPER(wipe_after_products, PRODUCTS_DEPTH)
 
 static product_function *product_of(enum sikem4_method method)
 {
@@ -37,13 +40,13 @@ static uint64_t invert(uint64_t odd)
     return inverse;
 }
 
-/* x = 2x mod m, for x < m. */
-static void double_in_place(residue *x, const modulus *m)
+/* x = x + y mod m, for x < m and y < m. */
+static void add(residue *x, const residue *y, const modulus *m)
 {
     int64_t borrow = 0;
 
     for (size_t i = 0; i < m->words; i++) {
-        borrow = (borrow >> 32) + 2 * (int64_t)x->as.word[i] - m->value.as.word[i];
+        borrow = (borrow >> 32) + (int64_t)x->as.word[i] + y->as.word[i] - m->value.as.word[i];
         x->as.word[i] = (uint32_t)borrow;
     }
     add_modulus_if_negative(x, borrow, m);
@@ -52,21 +55,22 @@ static void double_in_place(residue *x, const modulus *m)
 /* Doubling a power of two below m reaches 2^words in Montgomery form. Five squarings make that 2^(32 words) = R. */
 static void find_radix_squared(modulus *m)
 {
-    const size_t start = 8 * (m->bytes - 1); /* m is odd and not 1, so it exceeds 2^start */
+    const size_t start = 8 * ((size_t)m->bytes - 1); /* m is odd and not 1, so it exceeds 2^start */
     residue *x = &m->radix_squared;
 
     x->as.word[start / 32] = (uint32_t)1 << (start % 32);
-    for (size_t power = start; power < 33 * m->words; power++) {
-        double_in_place(x, m);
+    for (size_t power = start; power < 33 * (size_t)m->words; power++) {
+        add(x, x, m);
     }
     for (int i = 0; i < 5; i++) {
         m->product(x, x, x, m);
     }
 }
 
-enum sikem4_status sikem4_modulus_init(modulus *m, const uint8_t *bytes, size_t length, enum sikem4_method method)
+OWN_FRAME static enum sikem4_status prepare(modulus *m, const uint8_t *bytes, size_t length, enum sikem4_method method)
 {
     memset(m, 0, sizeof *m);
+    m->given_bytes = length;
     for (; length > 0 && bytes[0] == 0; length--) {
         bytes++;
     }
@@ -83,42 +87,70 @@ enum sikem4_status sikem4_modulus_init(modulus *m, const uint8_t *bytes, size_t 
     if (m->product == NULL) {
         return SIKEM4_METHOD_UNAVAILABLE;
     }
-    m->bytes = length;
-    m->words = (length + 4 * WORDS_A_STEP - 1) / (4 * WORDS_A_STEP) * WORDS_A_STEP;
+    m->bytes = (uint16_t)length;
+    m->words = (uint16_t)((length + 4 * WORDS_A_STEP - 1) / (4 * WORDS_A_STEP) * WORDS_A_STEP);
     read_integer(&m->value, bytes, length);
     m->inverse = invert((uint64_t)m->value.as.word[1] << 32 | m->value.as.word[0]);
     find_radix_squared(m);
     return SIKEM4_OK;
 }
 
-enum sikem4_status sikem4_residue_from_bytes(residue *r, const uint8_t *bytes, size_t length, const modulus *m)
+/* The number may exceed R, so it goes in by Horner's rule, in digits of that base. */
+OWN_FRAME void sikem4_decode(residue *r, const uint8_t *bytes, size_t length, const modulus *m)
 {
-    if (m->product == NULL) {
-        return SIKEM4_NO_MODULUS;
+    const size_t digit_bytes = 4 * (size_t)m->words;
+    const size_t first = length ? (length - 1) % digit_bytes + 1 : 0;
+    residue total, digit;
+
+    read_integer(&total, bytes, first);
+    m->product(&total, &total, &m->radix_squared, m);
+    for (size_t done = first; done < length; done += digit_bytes) {
+        read_integer(&digit, bytes + done, digit_bytes);
+        m->product(&digit, &digit, &m->radix_squared, m);
+        m->product(&total, &total, &m->radix_squared, m);
+        add(&total, &digit, m);
     }
-    if (length > m->bytes) {
-        return SIKEM4_BAD_LENGTH;
-    }
-    read_integer(r, bytes, length);
-    return sikem4_residue_mul(r, r, &m->radix_squared, m);
+    *r = total;
 }
 
-enum sikem4_status sikem4_residue_to_bytes(uint8_t *bytes, size_t length, const residue *a, const modulus *m)
+OWN_FRAME void sikem4_encode(uint8_t *bytes, size_t length, const residue *a, const modulus *m)
 {
     residue plain = {{{1}}};
 
-    if (m->product == NULL) {
-        return SIKEM4_NO_MODULUS;
-    }
-    if (length < m->bytes) {
-        return SIKEM4_BAD_LENGTH;
-    }
     m->product(&plain, &plain, a, m);
     for (size_t i = 0; i < length; i++) {
         bytes[length - 1 - i] = i < m->bytes ? (uint8_t)(plain.as.word[i / 4] >> (8 * (i % 4))) : 0;
     }
-    explicit_bzero(&plain, sizeof plain);
-    return SIKEM4_OK;
+}
+
+enum sikem4_status sikem4_modulus_init(modulus *m, const uint8_t *bytes, size_t length, enum sikem4_method method)
+{
+    const enum sikem4_status status = prepare(m, bytes, length, method);
+
+    wipe_after_products();
+    return status;
+}
+
+enum sikem4_status sikem4_residue_from_bytes(residue *r, const uint8_t *bytes, size_t length, const modulus *m)
+{
+    const enum sikem4_status status = check_lengths(length, m->bytes, m);
+
+    if (status == SIKEM4_OK) {
+        sikem4_decode(r, bytes, length, m);
+        wipe_after_products();
+    }
+    return status;
+}
+
+enum sikem4_status sikem4_residue_to_bytes(uint8_t *bytes, size_t length, const residue *a, const modulus *m)
+{
+    const enum sikem4_status status = check_lengths(0, length, m);
+
+    if (status == SIKEM4_OK) {
+        sikem4_encode(bytes, length, a, m);
+        wipe_after_products();
+    }
+    return status;
 }
 
 enum sikem4_status sikem4_residue_mul(residue *r, const residue *a, const residue *b, const modulus *m)
@@ -127,5 +159,6 @@ enum sikem4_status sikem4_residue_mul(residue *r, const residue *a, const residu
         return SIKEM4_NO_MODULUS;
     }
     m->product(r, a, b, m);
+    wipe_after_products();
     return SIKEM4_OK;
 }

@@ -1,9 +1,12 @@
 /* Exponentiation by fixed windows. Every window costs a product, and reads the whole table. */
 #include <string.h>
 
-#include "products.h"
+#include "modulus.h"
+#include "wipe.h"
 
 #define WIDEST_WINDOW 5
+
+STACK_WIPER(wipe_after_power, ((1 << WIDEST_WINDOW) + 2) * sizeof(residue) + PRODUCTS_DEPTH + 512)
 
 /* A bit more doubles the table, and saves 1/(width + 1) of the windows. */
 static unsigned window_width(size_t exponent_length)
@@ -37,37 +40,42 @@ static void look_up(residue *restrict r, const residue *table, uint32_t entries,
     }
 }
 
-enum sikem4_status sikem4_mod_pow(uint8_t *result, size_t result_length, const uint8_t *base, size_t base_length,
-                                  const uint8_t *exponent, size_t exponent_length, const modulus *m)
+OWN_FRAME static void power(uint8_t *result, size_t result_length, const uint8_t *base, size_t base_length,
+                            const uint8_t *exponent, size_t exponent_length, const modulus *m)
 {
     static const uint8_t one = 1;
     const unsigned width = window_width(exponent_length);
     const uint32_t entries = 1U << width;
-    struct {
-        residue powers[1 << WIDEST_WINDOW], chosen, total;
-    } secret;
-    enum sikem4_status status = sikem4_residue_from_bytes(&secret.powers[1], base, base_length, m);
+    residue powers[1 << WIDEST_WINDOW], chosen, total;
 
-    if (status != SIKEM4_OK) {
-        return status;
-    }
-    sikem4_residue_from_bytes(&secret.powers[0], &one, 1, m);
+    sikem4_decode(&powers[0], &one, 1, m);
+    sikem4_decode(&powers[1], base, base_length, m);
     for (uint32_t i = 2; i < entries; i++) {
-        m->product(&secret.powers[i], &secret.powers[i - 1], &secret.powers[1], m);
+        m->product(&powers[i], &powers[i - 1], &powers[1], m);
     }
 
     size_t low = exponent_length ? (8 * exponent_length - 1) / width * width : 0;
 
-    look_up(&secret.total, secret.powers, entries, window_at(exponent, exponent_length, low, width), m->words);
+    look_up(&total, powers, entries, window_at(exponent, exponent_length, low, width), m->words);
     while (low > 0) {
         low -= width;
         for (unsigned i = 0; i < width; i++) {
-            m->product(&secret.total, &secret.total, &secret.total, m);
+            m->product(&total, &total, &total, m);
         }
-        look_up(&secret.chosen, secret.powers, entries, window_at(exponent, exponent_length, low, width), m->words);
-        m->product(&secret.total, &secret.total, &secret.chosen, m);
+        look_up(&chosen, powers, entries, window_at(exponent, exponent_length, low, width), m->words);
+        m->product(&total, &total, &chosen, m);
     }
-    status = sikem4_residue_to_bytes(result, result_length, &secret.total, m);
-    explicit_bzero(&secret, sizeof secret);
+    sikem4_encode(result, result_length, &total, m);
+}
+
+enum sikem4_status sikem4_mod_pow(uint8_t *result, size_t result_length, const uint8_t *base, size_t base_length,
+                                  const uint8_t *exponent, size_t exponent_length, const modulus *m)
+{
+    const enum sikem4_status status = check_lengths(base_length, result_length, m);
+
+    if (status == SIKEM4_OK) {
+        power(result, result_length, base, base_length, exponent, exponent_length, m);
+        wipe_after_power();
+    }
     return status;
 }

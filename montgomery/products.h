@@ -15,16 +15,16 @@ typedef void product_function(residue *r, const residue *a, const residue *b, co
 
 #pragma GCC visibility push(hidden)
 
-product_function sikem4_product_scalar32;
+OWN_FRAME product_function sikem4_product_scalar32;
 
 #if defined(__SIZEOF_INT128__) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
 #define HAS_SCALAR64
-product_function sikem4_product_scalar64;
+OWN_FRAME product_function sikem4_product_scalar64;
 #endif
 
 #if (defined(__SSE2__) || defined(__ARM_NEON)) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
 #define HAS_LANES
-product_function sikem4_product_lanes;
+OWN_FRAME product_function sikem4_product_lanes;
 #endif
 
 #pragma GCC visibility pop

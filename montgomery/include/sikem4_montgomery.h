@@ -1,7 +1,8 @@
 /* Montgomery products and exponentiation for any odd modulus of up to 2,048 bits, given at run time.
  *
  * Numbers in bytes are big-endian. Only lengths, and the modulus's length in bits, decide a branch or an address.
- * No function allocates memory, and all may run in several threads at once. A result may be any of its operands. */
+ * No function allocates memory, and all may run in several threads at once. A result may be any of its operands.
+ * Each wipes its stack and registers before it returns. The two structures are the caller's to wipe. */
 #ifndef SIKEM4_MONTGOMERY_H
 #define SIKEM4_MONTGOMERY_H
 
@@ -20,7 +21,7 @@ enum sikem4_status {
     SIKEM4_MODULUS_EVEN = -2,
     SIKEM4_MODULUS_TOO_LARGE = -3,
     SIKEM4_METHOD_UNAVAILABLE = -4,
-    SIKEM4_BAD_LENGTH = -5, /* an operand is longer than the modulus, or a result's buffer is shorter */
+    SIKEM4_BAD_LENGTH = -5, /* an operand is longer than the modulus's buffer, or a result's is too short for it */
     SIKEM4_NO_MODULUS = -6  /* sikem4_modulus_init failed on it */
 };
 
@@ -43,12 +44,13 @@ struct sikem4_residue {
 struct sikem4_modulus {
     struct sikem4_residue value, radix_squared;
     uint64_t inverse; /* of the value, modulo 2^64 */
-    size_t bytes, words;
+    size_t given_bytes;
+    uint16_t bytes, words;
     void (*product)(struct sikem4_residue *, const struct sikem4_residue *, const struct sikem4_residue *,
                     const struct sikem4_modulus *);
 };
 
-/* Prepares a modulus. Zero bytes at its start do not count towards its length. */
+/* Prepares a modulus. Zero bytes at its start do not count towards the limit. Operands may have `length` bytes. */
 enum sikem4_status sikem4_modulus_init(struct sikem4_modulus *m, const uint8_t *bytes, size_t length,
                                        enum sikem4_method method);
 

@@ -29,10 +29,13 @@ class Build(NamedTuple):
 BUILDS = {
     "host": Build(("cc",)),
     "sanitizers": Build(("cc", "-O1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all")),
+    "unoptimised": Build(("cc", "-O0")),
+    "LTO": Build(("cc", "-flto")),
     "clang": Build(("clang", "-gdwarf-4")),
     "aarch64": Build((AARCH64.cross_compiler, "-static"), (AARCH64.emulator,)),
     "armv7": Build((ARMV7.cross_compiler, "-static", "-mfpu=neon"), (ARMV7.emulator,), (LANES, SCALAR32)),
 }
+NO_REGISTERS = '#include "wipe_registers.h"\n#define wipe_registers()\n#include "wipe.h"'
 VALGRIND = ("valgrind", "--quiet", "--error-exitcode=9")
 
 
@@ -60,25 +63,33 @@ def require(*tools):
 
 @pytest.fixture(scope="module")
 def driver(tmp_path_factory):
-    """driver(build) is the command that runs driver.c. `planted` is (file, old, new), for a copy of the sources."""
+    """driver(build) is the command that runs driver.c. `planted` is (file, old, new), for a copy of that file."""
 
-    @cache
-    def compile_once(name, planted=None):
+    def run_compiler(name, *arguments):
         (compiler, *flags), launcher, _ = BUILDS[name]
         require(compiler, *launcher)
-        folder = shutil.copytree(FOLDER, tmp_path_factory.mktemp(name) / "montgomery")
-        if planted:
-            file, old, new = planted
-            text = (folder / file).read_text()
-            assert old in text
-            (folder / file).write_text(text.replace(old, new))
-        includes = [f"-I{folder}/include", f"-I{sources()}/core/support"]
-        files = [*folder.glob("*.c"), Path(__file__).with_name("driver.c")]
+        output = tmp_path_factory.mktemp(name) / "output"
+        includes = [f"-I{FOLDER}", f"-I{FOLDER}/include", f"-I{sources()}/core/support"]
         options = ["-O3", "-g", "-Wall", "-Wextra", "-Wshadow", "-Werror", *flags, *includes]
-        subprocess.run([compiler, *options, *files, "-o", folder / "driver"], check=True)
-        return [*launcher, folder / "driver"]
+        subprocess.run([compiler, *options, *arguments, "-o", output], check=True)
+        return output
 
-    return compile_once
+    @cache
+    def compiled(name, source, change=None):
+        if change:
+            text = source.read_text().replace('#include "scalar_product.h"', (FOLDER / "scalar_product.h").read_text())
+            assert change[0] in text
+            source = tmp_path_factory.mktemp("planted") / source.name
+            source.write_text(text.replace(*change))
+        return run_compiler(name, "-c", source)
+
+    @cache
+    def linked(name, planted=None, program="driver.c"):
+        changes = {planted[0]: planted[1:]} if planted else {}
+        files = [*FOLDER.glob("*.c"), Path(__file__).with_name(program)]
+        return [*BUILDS[name].launcher, run_compiler(name, *(compiled(name, it, changes.get(it.name)) for it in files))]
+
+    return lambda name, planted=None, program="driver.c": linked(name, planted, program)
 
 
 def run(command, requests):
@@ -93,6 +104,17 @@ def answers(command, requests):
     assert done.returncode == 0, done.stderr.decode()
     flat = struct.unpack("<" + "".join(f"2i{request.result_length}s" for request in requests), done.stdout)
     return [flat[start : start + 3] for start in range(0, len(flat), 3)]
+
+
+def leftovers(command):
+    # The C library's memcpy would use AVX-512's upper registers, which a build for any x86-64 cannot name.
+    environment = os.environ | {"GLIBC_TUNABLES": "glibc.cpu.hwcaps=-AVX512F,-AVX512VL"}
+    return set(subprocess.check_output(command, env=environment, text=True).splitlines())
+
+
+@cache
+def expected_answers(method):
+    return {request: request.expected() for request in cases(method)}
 
 
 def cases(method):
@@ -116,18 +138,23 @@ def cases(method):
 
 
 def wrong_answers(command, methods):
-    requests = [request for method in methods for request in cases(method)]
-    pairs = zip(requests, answers(command, requests), strict=True)
-    return [request for request, answer in pairs if answer != request.expected()]
+    expected = {request: answer for method in methods for request, answer in expected_answers(method).items()}
+    pairs = zip(expected, answers(command, list(expected)), strict=True)
+    return [request for request, answer in pairs if answer != expected[request]]
 
 
-@pytest.mark.parametrize("build", BUILDS)
+def builds(*left_out):
+    slow = ("unoptimised", "LTO")
+    return [pytest.param(name, marks=[pytest.mark.full] * (name in slow)) for name in BUILDS if name not in left_out]
+
+
+@pytest.mark.parametrize("build", builds())
 def test_every_method_agrees_with_python(driver, build):
     assert wrong_answers(driver(build), BUILDS[build].methods)[:1] == []
 
 
 def test_a_lost_carry_is_caught(driver):
-    planted = ("scalar_product.h", "~(no_borrow | top)", "~no_borrow")
+    planted = ("scalar32.c", "~(no_borrow | top)", "~no_borrow")
     assert wrong_answers(driver("host", planted), [SCALAR32])
 
 
@@ -135,6 +162,33 @@ def test_padding_and_short_operands_change_nothing(driver):
     modulus = bytes(3) + (2**2048 - 1557).to_bytes(256)
     requests = [Request(DEFAULT, True, modulus, a, b, 300) for a in (b"", b"\7") for b in (b"", bytes(70) + b"\x81")]
     assert answers(driver("sanitizers"), requests) == [request.expected() for request in requests]
+
+
+@pytest.mark.parametrize("method", [SCALAR64, LANES, SCALAR32])
+def test_an_operand_may_be_as_long_as_the_buffer_of_the_modulus(driver, method):
+    random, requests = Random(method), []
+    for bits, length in ((2040, 256), (1920, 256), (1024, 256), (2, 256), (127, 33), (2048, 257), (2047, 600)):
+        modulus = (random.getrandbits(bits) | 1 << bits - 1 | 1).to_bytes(length)
+        for a in (b"\xff" * length, random.randbytes(length), modulus, random.randbytes(length - 1)):
+            requests += [Request(method, is_power, modulus, a, b"\1\3", length) for is_power in (False, True)]
+    assert answers(driver("sanitizers"), requests) == [request.expected() for request in requests]
+
+
+@pytest.mark.parametrize("build", builds("sanitizers"))
+def test_no_working_value_outlives_a_call(driver, build):
+    assert leftovers(driver(build, program="wiping.c")) == set()
+
+
+@pytest.mark.parametrize(
+    ("planted", "expected"),
+    [
+        (("power.c", " + PRODUCTS_DEPTH + 512", ""), "power: stack"),
+        (("modulus.c", '#include "wipe.h"', NO_REGISTERS), "multiply: registers"),
+    ],
+    ids=["too shallow", "no registers"],
+)
+def test_a_wipe_that_falls_short_is_caught(driver, planted, expected):
+    assert expected in leftovers(driver("host", planted, "wiping.c"))
 
 
 @pytest.mark.parametrize("is_power", [False, True])
@@ -148,9 +202,10 @@ def test_padding_and_short_operands_change_nothing(driver):
         ({"modulus": (2**2048 + 1).to_bytes(257)}, (TOO_LARGE, NO_MODULUS)),
         ({"method": 7}, (UNAVAILABLE, NO_MODULUS)),
         ({"a": b"\1" * 65}, (0, BAD_LENGTH)),
+        ({"a": bytes(65)}, (0, BAD_LENGTH)),
         ({"result_length": 63}, (0, BAD_LENGTH)),
     ],
-    ids=["empty", "zero", "one", "even", "oversized", "unknown method", "long operand", "short result"],
+    ids=["empty", "zero", "one", "even", "oversized", "unknown method", "long operand", "long zero", "short result"],
 )
 def test_bad_input_gets_a_code_and_no_result(driver, is_power, change, statuses):
     request = Request(LANES, is_power, b"\xff" * 64, b"\2", b"\3", 64)._replace(**change)
