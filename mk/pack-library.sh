@@ -17,10 +17,10 @@ case $prefix in
 esac
 [ -f "$folder/api.h" ] || fail "$folder has no api.h"
 
-work=$output.work
-rm -rf "$output" "$work"
-mkdir -p "$work/library"
+sh mk/owned.sh remove "$output"
+work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
+mkdir "$work/library"
 
 public_headers=api.h
 [ ! -f "$folder/sidh.h" ] || public_headers="api.h sidh.h"
@@ -96,5 +96,5 @@ done
 [ -z "$prefix" ] || prefixed_header >"$work/library/api.h"
 cp common/randombytes.h "$work/library"
 
-mv "$work/library" "$output"
+sh mk/owned.sh install "$work/library" "$output"
 echo "  LIB     $output"

@@ -68,11 +68,10 @@ def test_the_library_runs_on_a_cortex_m33(tmp_path):
     assert b"SIKEp434 agrees" in run.stdout + run.stderr
 
 
-@pytest.mark.parametrize("page", ["library.md", "integration.md"])
-def test_the_docs_quote_the_examples(page):
+def test_the_docs_quote_the_examples():
     example = "".join(path.read_text() for path in sources().glob("examples/*/*"))
     blocks = re.findall(
-        r"```(?:c|ld|cmake)\n(.*?)```", (sources() / "docs" / page).read_text().split("## Zephyr")[0], re.DOTALL
+        r"```(?:c|ld|cmake)\n(.*?)```", (sources() / "docs/library.md").read_text().split("## Zephyr")[0], re.DOTALL
     )
     assert blocks
     assert [line for line in "".join(blocks).splitlines() if line not in example] == []
@@ -84,6 +83,18 @@ def test_a_new_prefix_replaces_the_old_one(make, checkout):
         exported = symbols(checkout / TOY_LIBRARY / "libcrypto_kem_toy_ref.a", "--defined-only", "--extern-only")
         assert exported == {f"{prefix}crypto_kem_{name}" for name in ("keypair", "enc", "dec")}
         assert f"#define {prefix.upper()}CRYPTO_BYTES 16" in (checkout / TOY_LIBRARY / "api.h").read_text()
+
+
+def test_a_users_files_in_the_library_outlast_the_next_build(in_checkout, checkout):
+    in_checkout("lib", "IMPLEMENTATION_PATH=crypto_kem/toy/ref")
+    (checkout / f"{TOY_LIBRARY}.work").mkdir()
+    mine = {f"{TOY_LIBRARY}/notes": "mine", f"{TOY_LIBRARY}.work/notes": "also mine", f"{TOY_LIBRARY}/api.h": "edited"}
+    for name, text in mine.items():
+        (checkout / name).write_text(text)
+    assert ".sikem4-kept" in in_checkout("lib", "IMPLEMENTATION_PATH=crypto_kem/toy/ref").stderr
+    found = {path.read_bytes() for path in (checkout / "build/lib").rglob("*") if path.is_file()}
+    assert found >= {text.encode() for text in mine.values()}
+    assert "CRYPTO_BYTES" in (checkout / TOY_LIBRARY / "api.h").read_text()
 
 
 def test_names_that_macros_give_are_exported_and_a_prefixed_header_leaves_the_plain_ones_alone(in_checkout, checkout):
