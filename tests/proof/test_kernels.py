@@ -2,27 +2,21 @@
 
 import re
 from dataclasses import replace
-from functools import cache
 
 import pytest
 
 from sikem4.catalog import SET_NAMES, sqisign
-from sikem4.gen.field import seam
 from sikem4.gen.isa.armv7m.kernels import assembly_file
 from sikem4.gen.isa.armv7m.plans import Plan
 from sikem4.gen.outputs import any_prime
 from sikem4.gen.outputs.native_folders import PORTS
 from sikem4.gen.outputs.sqisign.layer import m4_kernels
 from sikem4.gen.proof import ProofError, provable, prove, prove_backend
-from sikem4.harness import Implementation
 from sikem4.model.field import Field
-from sikem4.verify.backends import committed
 
-from ..conftest import ROOT
 from ..kem.selection import sampled
+from .listings import BACKENDS, backend
 
-M4 = ["m4", "m4fspeed", "m4fstack"]
-BACKENDS = [*M4, "x86_64-mulx", "x86_64-ifma", "aarch64", "armv7-mixed", "armv7-neon"]
 # The proof needs no prime.
 MODULI = {
     "no spare bit": 0xFFFFF0F9 * 2**96 + 0x9E3779B9 * 2**64 - 1,
@@ -37,17 +31,12 @@ MODULI = {
 }
 
 
-@cache
-def backend(name, set_name="sikep434"):
-    return committed(Implementation.at(ROOT / ("crypto_kem" if name in M4 else "native") / set_name / name))
-
-
 def texts(name):
     return [text for text in backend(name).files.values() if isinstance(text, str)]
 
 
 def contract(name, kernel):
-    return seam.contracts(backend(name).layout)[kernel]
+    return backend(name).contracts[kernel]
 
 
 @pytest.mark.parametrize("name", BACKENDS)
@@ -118,7 +107,7 @@ def test_a_sum_is_held_to_its_exact_bound(name):
         prove(replace(right, results=with_bounds(right.results, lambda bound: bound - 2)), texts(name))
 
 
-@pytest.mark.parametrize("name", BACKENDS[1:2] + BACKENDS[3:6] + BACKENDS[7:])
+@pytest.mark.parametrize("name", ["m4fspeed", "x86_64-mulx", "x86_64-ifma", "aarch64", "armv7-neon"])
 def test_larger_operands_are_refused(name):
     right = contract(name, "fp2_sqr")
     with pytest.raises(ProofError, match=r"overflow|exceed its bound|lose a carry"):

@@ -6,7 +6,6 @@ It reads only the text that ships, through the processor's opcodes, and nothing 
 from collections.abc import Collection, Iterable
 
 from sikem4.gen.compiler.opcodes import Processor
-from sikem4.gen.field import seam
 from sikem4.gen.field.backend import Backend
 from sikem4.gen.field.contracts import Contract
 from sikem4.gen.isa.aarch64 import opcodes as aarch64
@@ -44,7 +43,7 @@ def provable(backend: Backend) -> list[str]:
 
 
 def prove_kernel(backend: Backend, name: str, contract: Contract | None = None) -> None:
-    prove(contract or seam.contracts(backend.layout)[name], _texts(backend))
+    prove(contract or backend.contracts[name], _texts(backend))
 
 
 def prove_backend(backend: Backend) -> list[str]:
