@@ -104,8 +104,8 @@ def _generate(field: "Field", space: "Space", args: argparse.Namespace) -> dict[
     from sikem4.gen.outputs.field_folders import field_files
     from sikem4.gen.outputs.field_update import plan_update
     from sikem4.gen.outputs.native_folders import PORTS
+    from sikem4.gen.proof import prove_backend, prove_kernel
     from sikem4.harness.platforms.native import Native
-    from sikem4.verify.bounds import prove_kernel
     from sikem4.verify.field import self_tested, verify_m4, verify_native
 
     named = args.targets or [_M4, _PORTABLE]
@@ -130,11 +130,12 @@ def _generate(field: "Field", space: "Space", args: argparse.Namespace) -> dict[
     figures = {}
     if _M4 in named:
         for name, kernel in kernels.items():
-            prove_kernel(kernel, plans[name], space.fpu)
+            prove_kernel(backends[_M4], name, kernel.contract)
         figures = verify_m4(files, kernels, args.prefix)
     if _PORTABLE in named:
         self_tested(files, _PORTABLE, args.prefix)
     for platform in platforms.values():
+        prove_backend(backends[platform.name])
         verify_native(files, field, platform, args.prefix)
         print(f"The self-test passed on {platform.description}.", file=sys.stderr)
 

@@ -85,7 +85,7 @@ def _restore(sites: Sequence["Site"], args: argparse.Namespace) -> None:
         say_where(update.apply())
     for site in sites:
         renew_dates(site)
-    print(f"{args.folder} has none of our files now, and its next build compiles its own.", file=sys.stderr)
+    print(f"Restored SQIsign's own files under {args.folder}, for its next build to compile.", file=sys.stderr)
 
 
 def _verified(chosen: SqisignSet, target: str, args: argparse.Namespace) -> "Arithmetic":
@@ -93,23 +93,24 @@ def _verified(chosen: SqisignSet, target: str, args: argparse.Namespace) -> "Ari
     from sikem4.gen.outputs import any_prime
     from sikem4.gen.outputs.native_folders import PORTS
     from sikem4.gen.outputs.sqisign import layer
+    from sikem4.gen.proof import prove_backend
     from sikem4.harness.platforms.native import Native
     from sikem4.model.field import Field
-    from sikem4.verify.bounds import prove_kernel
-    from sikem4.verify.sqisign import verify_natively, verify_on_m4
+    from sikem4.verify.sqisign import prove_on_m4, verify_natively, verify_on_m4
 
     field = Field(chosen.p)
     print(f"Generating and verifying {chosen.name} for {target}...", file=sys.stderr)
     if target == _M4:
         kernels = layer.m4_kernels(field)
         plans = any_prime.best_plans(field, Space(args.fpu, quick=args.quick), layer.m4_kernels)
-        for name, kernel in kernels.items():
-            prove_kernel(kernel, plans[name], args.fpu)
-        verify_on_m4(arithmetic := layer.on_m4(chosen, plans, args.fpu), kernels)
+        prove_on_m4(arithmetic := layer.on_m4(chosen, plans, args.fpu), kernels)
+        verify_on_m4(arithmetic, kernels)
     elif target == _PORTABLE:
         verify_on_m4(arithmetic := layer.Arithmetic(chosen, any_prime.portable_backend(field)), {})
     else:
         (platform := Native(target)).prepare()
-        verify_natively(arithmetic := layer.Arithmetic(chosen, PORTS[platform.name].field(field)), platform)
+        arithmetic = layer.Arithmetic(chosen, PORTS[platform.name].field(field))
+        prove_backend(arithmetic.backend)
+        verify_natively(arithmetic, platform)
         print(f"It passed on {platform.description}.", file=sys.stderr)
     return arithmetic

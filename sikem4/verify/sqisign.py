@@ -12,6 +12,7 @@ from sikem4.gen import c_text
 from sikem4.gen.field.layout import Layout
 from sikem4.gen.isa.armv7m.kernel import Kernel
 from sikem4.gen.outputs.sqisign.layer import Arithmetic, flat_files
+from sikem4.gen.proof import prove
 from sikem4.harness.platforms.native import Native
 from sikem4.model.field import Fp2
 from sikem4.verify.field import STRICT_FLAGS, run_native, written
@@ -148,6 +149,16 @@ def _prepared(arithmetic: Arithmetic, count: int) -> tuple[dict[str, str], list[
     all_functions = functions(layout, arithmetic.set.round)
     files = flat_files(arithmetic) | stand_in_headers(arithmetic) | _driver_files(all_functions)
     return files, list(_trials(layout, all_functions, count))
+
+
+def prove_on_m4(arithmetic: Arithmetic, kernels: Mapping[str, Kernel]) -> None:
+    """A private entry may change only the registers that fp2.h gives up."""
+    texts = [text for text in arithmetic.backend.files.values() if isinstance(text, str)]
+    for name, kernel in kernels.items():
+        if kernel.private:
+            prove(kernel.contract, texts, f"{name}_inner", arithmetic.changed)
+        else:
+            prove(kernel.contract, texts)
 
 
 def verify_on_m4(

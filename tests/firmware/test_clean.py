@@ -39,7 +39,7 @@ def test_clean_leaves_all_as_it_was_before_the_build(make, checkout, build):
     OwnedFolder(extras / "field").update({"field.h": "no product of a build"})
     before = state(checkout)
 
-    make(f"BUILD={build}", TOY, f"bin/{N}_speed.bin", "libs", folder=checkout)
+    make(f"BUILD={build}", TOY, f"bin/{N}_speed.bin", "libs", "lib", folder=checkout)
     (harness := extras / "toy/ref-speed-1-2").mkdir()
     (harness / ".lock").touch()
     OwnedFolder(harness, BUILT).update({"kat": "records", "source/toy": PurePath("../../../crypto_kem")})

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from dataclasses import replace
 from functools import cache
 
 import pytest
@@ -45,7 +46,14 @@ def on(target, name):
 
 @pytest.mark.parametrize("name", ["lvl1", "lvl3", full("p324_3"), full("lvl5"), full("p500_27"), full("p664_17")])
 def test_on_the_cortex_m4(name):
+    sqisign.prove_on_m4(*on_m4(name))
     sqisign.verify_on_m4(*on_m4(name))
+
+
+def test_the_proof_holds_a_private_entry_to_the_registers_that_callers_give_up():
+    arithmetic, kernels = on_m4("lvl1")
+    with pytest.raises(UserError, match="fp2_add_inner is not proved"):
+        sqisign.prove_on_m4(replace(arithmetic, changed=frozenset()), {"fp2_add": kernels["fp2_add"]})
 
 
 @pytest.mark.parametrize("flags", [["-O0"], full(["-Os"]), ["-flto"]], ids=str)
