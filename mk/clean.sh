@@ -51,8 +51,8 @@ builds() {
     find . -mindepth 1 -maxdepth 2 -type d | while IFS= read -r folder; do
         case $folder in
         ./native/*) [ -d "$folder/obj" ] ;;
-        ./*/*-*-*) [ -f "$folder/.lock" ] || { [ "$out" = . ] && [ -d "$folder/obj" ]; } ;;
-        *) [ "$out" = . ] && [ -d "$folder/obj" ] ;;
+        ./*/*-*-*) [ -f "$folder/.lock" ] || { [ "$out" != "$extras" ] && [ -d "$folder/obj" ]; } ;;
+        *) [ "$out" != "$extras" ] && [ -d "$folder/obj" ] ;;
         esac && printf '%s\n' "$folder"
     done
 }

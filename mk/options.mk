@@ -71,9 +71,10 @@ $(call count,MUPQ_ITERATIONS)
 $(foreach name,ROUNDS SEED,$(if $($(name)),$(call count,$(name))))
 
 FOLDER := $(call path,IMPLEMENTATION_PATH)
-OUT := $(or $(call path,BUILD),$(error BUILD is empty))
-# What pqm4 has no name for stays out of the checkout's root.
-EXTRAS := $(if $(filter .,$(OUT)),build,$(OUT))
+IS_CHECKOUT := $(if $(subst <$(CURDIR)>,,$(subst <$(CURDIR)/>,,<$(value BUILD)>)),,yes)
+OUT := $(if $(IS_CHECKOUT),.,$(or $(call path,BUILD),$(error BUILD is empty)))
+# What pqm4 has no name for stays out of the checkout's root, unless BUILD spells that out.
+EXTRAS := $(if $(filter .,$(OUT)$(IS_CHECKOUT)),build,$(OUT))
 KAT_FILE := $(call path,KAT_VECTORS)
 OPENCM3 := $(call path,OPENCM3_DIR)
 CACHE := $(call path,OBJECT_CACHE)

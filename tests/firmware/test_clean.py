@@ -30,7 +30,6 @@ def owned(root, *arguments):
 
 @pytest.mark.parametrize("build", ["out", ".", "the checkout's full path"])
 def test_clean_leaves_all_as_it_was_before_the_build(make, checkout, build):
-    checkout = checkout.rename(checkout.with_name("checkout"))
     build = checkout if " " in build else build
     out = checkout / build
     extras = checkout / "build" if build == "." else out
