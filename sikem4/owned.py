@@ -14,7 +14,9 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path, PurePath, PurePosixPath
+from posixpath import dirname
 
 from sikem4.errors import UserError
 from sikem4.files import failing_to, printable, read_limited
@@ -43,7 +45,8 @@ class OwnedFolder:
         if (path := self.root / self.list_name).is_file() and not path.is_symlink():
             for digest, name in _ENTRY.findall(read_limited(path, _MAX_LIST_BYTES)):
                 digests[os.fsdecode(name)].add(digest.decode())
-        return {name: each for name, each in digests.items() if self._holds(name)}
+        is_inside = cache(self._is_inside)  # a long list has few folders
+        return {name: each for name, each in digests.items() if self._is_plain(name) and is_inside(dirname(name))}
 
     def unchanged(self) -> set[str]:
         """The files that are as we wrote them."""
@@ -87,17 +90,17 @@ class OwnedFolder:
         """Delete what is as we wrote it, and the folders that this empties. All else stays."""
         self.update(dict.fromkeys(self.unchanged()))
 
-    def _holds(self, name: str) -> bool:
-        """Whether the name stays within the folder. The file itself may be a link, which is never followed."""
-        path = PurePosixPath(name)
-        if path.is_absolute() or str(path) != name or ".." in path.parts or name in (".", self.list_name):
-            return False
-        return Path(os.path.realpath(self.root / path.parent)).is_relative_to(os.path.realpath(self.root))
+    def _is_plain(self, name: str) -> bool:
+        return name != self.list_name and {"", ".", ".."}.isdisjoint(name.split("/"))
+
+    def _is_inside(self, folder: str) -> bool:
+        """A file itself may be a link to anywhere, since that is never followed."""
+        return Path(os.path.realpath(self.root / folder)).is_relative_to(os.path.realpath(self.root))
 
     def _found(self, name: str) -> str | None:
         if re.search(r"[\r\n]", name):
             raise UserError(f"cannot write {str(self.root / name)!r}: its name has a line break")
-        if not self._holds(name):
+        if not self._is_plain(name) or not self._is_inside(dirname(name)):
             raise UserError(f"cannot write {self.root / name}: that path, or a link in it, leads out of {self.root}")
         return digest_at(self.root / name)
 
