@@ -25,12 +25,16 @@ $(if $(call on,RAM_CODE),$(if $(RAM_CODE_SCRIPT),,$(error PLATFORM=$(PLATFORM) h
 # Programs ----------------------------------------------------------------------------------------
 
 PROGRAMS := test speed stack hashing testvectors
+OWN_PROGRAMS := $(filter-out $(PROGRAMS),$(VECTOR_PROGRAMS) $(RECORD_PROGRAMS))
 
 # $(call program_source,program): the primitive's own, or else the one for all primitives.
 program_source = $(or $(wildcard common/programs/$(PRIMITIVE)/$1.c),common/programs/$1.c)
 
+# QEMU's timer follows the host's clock, so one of its ticks does the work of many cycles.
+TICK_CYCLES := $(if $(filter mps2-an386,$(PLATFORM)),16,1)
+
 PROGRAM_FLAGS := -Icommon/programs/$(PRIMITIVE) -DMUPQ_ITERATIONS=$(MUPQ_ITERATIONS) \
-    -DROUNDS=$(or $(ROUNDS),$(DEFAULT_ROUNDS)) -DMUPQ_NAMESPACE=$(NAMESPACE) \
+    -DROUNDS=$(or $(ROUNDS),$(DEFAULT_ROUNDS)) -DMUPQ_NAMESPACE=$(NAMESPACE) -DTICK_CYCLES=$(TICK_CYCLES) \
     $(if $(NAMESPACE),$(foreach name,$(API),-D$(name)=$(NAMESPACE)$(name)))
 KAT_FLAGS = -DKAT_VECTORS='"$(or $(KAT_FILE),$(error This program needs KAT_VECTORS=<file>))"'
 

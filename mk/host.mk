@@ -2,7 +2,7 @@
 
 HOST_OBJ := $(OUT)/obj-host/$(N)
 HOST_BIN := $(OUT)/bin-host/$(N)
-HOST_PROGRAMS := test testvectors $(OWN_PROGRAMS) rsp memcheck
+HOST_PROGRAMS := test $(VECTOR_PROGRAMS) $(RECORD_PROGRAMS) memcheck
 HOST_SOURCE_TYPES ?= %.c
 
 HOST_FILES := bin-host/$(N).so $(HOST_PROGRAMS:%=bin-host/$(N)_%)
@@ -27,7 +27,8 @@ $(HOST_OBJ)/folder/%.o: $(FOLDER)/% $(HOST_OBJ)/flags
 	$(call host_compile,$(EXTRA_CFLAGS))
 
 $(HOST_OBJ)/common/programs/%.o: common/programs/% $(HOST_OBJ)/flags
-	$(call host_compile,$(PROGRAM_FLAGS) $(EXTRA_CFLAGS))
+	$(call host_compile,$(PROGRAM_FLAGS) $(EXTRA_CFLAGS) \
+	    $(call api_flags,$(HOST_CC) $(HOST_CFLAGS) -Icommon -I$(FOLDER) $(PROGRAM_FLAGS) $(EXTRA_CFLAGS)))
 
 $(HOST_OBJ)/common/%.o: common/% $(HOST_OBJ)/common.flags
 	$(call host_compile,,$(call shared,$(HOST_OBJ)/common.flags))
@@ -38,8 +39,8 @@ $(HOST_OBJ)/common/programs/kat_records.S.o: common/programs/kat_records.S $(KAT
 $(HOST_OBJ)/common.a: $(call host_objects,$(HOST_LIBRARY_SOURCES))
 	$(call run,HOST AR,rm -f $@ && ar rcs $@ $(filter %.o,$^))
 
-$(HOST_BIN)_test $(HOST_BIN)_testvectors: $(call host_objects,common/random/surf.c)
-$(foreach p,$(OWN_PROGRAMS) rsp,$(HOST_BIN)_$p): $(call host_objects,common/programs/kat_records.S)
+$(foreach p,test $(VECTOR_PROGRAMS),$(HOST_BIN)_$p): $(call host_objects,common/random/surf.c)
+$(foreach p,$(RECORD_PROGRAMS),$(HOST_BIN)_$p): $(call host_objects,common/programs/kat_records.S)
 $(foreach p,$(HOST_PROGRAMS),$(eval $(HOST_BIN)_$p: $(call host_objects,$(call program_source,$p))))
 
 $(HOST_PROGRAMS:%=$(HOST_BIN)_%): $(HOST_KEM) $(HOST_RUNTIME)

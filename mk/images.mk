@@ -4,7 +4,7 @@ OBJ := $(OUT)/obj/$(N)
 ELF := $(OUT)/elf/$(N)
 ARCHIVE := $(OUT)/obj/lib$(N).a
 
-IMAGES := $(PROGRAMS) $(OWN_PROGRAMS) rsp direct
+IMAGES := $(PROGRAMS) $(OWN_PROGRAMS) direct
 IMAGE_FILES := obj/lib$(N).a elf/$(N)_routines.elf $(foreach p,$(IMAGES),elf/$(N)_$p.elf bin/$(N)_$p.bin bin/$(N)_$p.hex)
 
 # Going through the alias lets a folder's config.mk set any variable on elf/N_%.elf, as in pqm4.
@@ -65,6 +65,7 @@ COMMON_CC := $(CC) -Icommon -ffunction-sections -fdata-sections
 CHECKOUT_CC := $(CC) $(LIBRARY_INCLUDES)
 FOLDER_FILE_CC = $(if $(filter %.c,$<),$(FOLDER_CC),$(CC)) $(LIBRARY_INCLUDES) -I$(FOLDER)
 PROGRAM_CC := $(CC) $(LIBRARY_INCLUDES) -I$(FOLDER) $(PROGRAM_FLAGS)
+PROGRAM_LAST_FLAGS = $(EXTRA_CFLAGS) $(call api_flags,$(PROGRAM_CC) $(CFLAGS) $(CPPFLAGS) $(EXTRA_CFLAGS))
 PROGRAM_NOTES := $(OBJ)/flags $(OBJ)/folder.flags $(OBJ)/program.flags
 
 $(OBJ)/folder/%.o: $(FOLDER)/% $(OBJ)/flags $(OBJ)/folder.flags
@@ -83,9 +84,9 @@ $(OBJ)/profiled/checkout/%.o: $(CHECKOUT)/% $(OBJ)/checkout/%.o
 	$(call profile,$(word 2,$^),$(CHECKOUT_CC))
 
 $(OBJ)/common/programs/%.o: common/programs/% $(PROGRAM_NOTES)
-	$(call compile,$(PROGRAM_CC),$(EXTRA_CFLAGS))
+	$(call compile,$(PROGRAM_CC),$(PROGRAM_LAST_FLAGS))
 $(OBJ)/profiled/common/programs/%.o: common/programs/% $(PROGRAM_NOTES)
-	$(call compile,$(PROGRAM_CC) -DPROFILE_HASHING,$(EXTRA_CFLAGS))
+	$(call compile,$(PROGRAM_CC) -DPROFILE_HASHING,$(PROGRAM_LAST_FLAGS))
 
 $(OBJ)/common/board/frame.c.o: common/board/frame.c $(OBJ)/flags $(OBJ)/program.flags
 	$(call compile,$(COMMON_CC) -DBENCH_CLOCK=$(BENCH_CLOCK) -DFAST_CLOCK=$(lastword $(CLOCKS)))
@@ -128,10 +129,10 @@ REPLAY := $(call objects,common/random/replay.c)
 KAT_RECORDS := $(call objects,common/programs/kat_records.S)
 
 $(foreach p,test speed stack,$(call image,$p,$(call program,$p) $(SCHEME_CODE) $(RANDOM)))
-$(foreach p,$(OWN_PROGRAMS) rsp,$(call image,$p,$(call program,$p) $(SCHEME_CODE) $(KAT_RECORDS)))
+$(foreach p,$(RECORD_PROGRAMS),$(call image,$p,$(call program,$p) $(SCHEME_CODE) $(KAT_RECORDS)))
 $(ELF)_rsp.elf: $(call objects,$(DRBG_SOURCES))
 $(call image,hashing,$(call profiled,$(call program,speed)) $(PROFILED_CODE) $(RANDOM))
-$(call image,testvectors,$(call program,testvectors) $(SCHEME_CODE) $(call objects,common/random/surf.c))
+$(foreach p,$(VECTOR_PROGRAMS),$(call image,$p,$(call program,$p) $(SCHEME_CODE) $(call objects,common/random/surf.c)))
 $(call image,direct,$(call program,direct) $(SCHEME_CODE) $(REPLAY))
 $(call image,routines,$(FOLDER_OBJECTS) $(OBJ)/common.a $(REPLAY))
 

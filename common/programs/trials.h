@@ -1,77 +1,99 @@
-/* What the test programs share: canaries around buffers, changed bytes, and verdicts. */
+/* What the test programs share: guarded buffers, and the lines that they send.
+ *
+ *     TRYING <what>                   a fault or a silence from here on belongs to this trial
+ *     PARTLY <what> <done> <all>      the scheme is too slow for the whole of a check
+ *     WARNING <what>                  something goes wrong that sound schemes need not offer
+ *     OK <what>, ERROR <what>         the verdict of a round, which pqm4's scripts count */
 #ifndef TRIALS_H
 #define TRIALS_H
 
 #include <string.h>
 
+#include "programs/budget.h"
+#include "programs/shadow.h"
 #include "serial.h"
+
+#ifdef __linux__
+#include <stdio.h>
+#endif
 
 #define COUNT(array) (sizeof(array) / sizeof(array)[0])
 
+/* Buffers ----------------------------------------------------------------------------------------- */
+
 #define CANARY_BYTES 8
+#define MARGIN_BYTES 32 /* in which the emulator sees any access */
 
-/* A buffer with a canary directly before and after it. */
-#define GUARDED(size)                 \
-    struct {                          \
-        uint8_t before[CANARY_BYTES]; \
-        uint8_t bytes[size];          \
-        uint8_t after[CANARY_BYTES];  \
-    } __attribute__((aligned(8)))
+/* Room for a buffer, its margins, and a move to an odd address. */
+#define ROOM(name, size) uint8_t name[MARGIN_BYTES + (size) + 1 + MARGIN_BYTES] __attribute__((aligned(8)))
 
-#define CANARIES_OF(buffer) (buffer).before, (buffer).after
+/* A buffer has a canary directly before and after it. */
+struct buffer {
+    const char *name;
+    uint8_t *bytes;
+    size_t size;
+};
+
+#define BUFFER_IN(room, name, size) {name, (room) + MARGIN_BYTES, size}
+
+/* What the emulator is to know of a buffer, for the call to come. */
+#define USED_AS(use, buffer) {(buffer).name, (buffer).bytes, (buffer).size, use, NULL}
+#define NOTHING_ELSE_OF(memory) {"the test's memory", &(memory), sizeof(memory), SHADOW_FORBIDDEN, NULL}
 
 static const uint8_t canary[CANARY_BYTES] = {0x01, 0x23, 0x45, 0x67, 0x89, 0xAB, 0xCD, 0xEF};
 
-static inline void set_canaries(uint8_t *const canaries[], size_t count)
+static inline void set_canaries(struct buffer *const buffers[], size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        memcpy(canaries[i], canary, CANARY_BYTES);
+        memcpy(buffers[i]->bytes - CANARY_BYTES, canary, CANARY_BYTES);
+        memcpy(buffers[i]->bytes + buffers[i]->size, canary, CANARY_BYTES);
     }
 }
 
-static inline int canaries_intact(uint8_t *const canaries[], size_t count)
+static inline int canaries_intact(struct buffer *const buffers[], size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        if (memcmp(canaries[i], canary, CANARY_BYTES) != 0) {
+        if (memcmp(buffers[i]->bytes - CANARY_BYTES, canary, CANARY_BYTES) != 0 ||
+            memcmp(buffers[i]->bytes + buffers[i]->size, canary, CANARY_BYTES) != 0) {
             return 0;
         }
     }
     return 1;
 }
 
-/* The place of the n-th trial among `length` bytes: the last, the first, then the others in a scattered order. */
-static inline size_t place_of_trial(size_t n, size_t length)
+/* FNV-1a, which shows a changed input where there is no room for a copy. */
+static inline uint32_t checksum(const struct buffer *buffer)
 {
-    const uint64_t large_prime = 2654435761U;
+    uint32_t sum = 2166136261U;
 
-    return n < 2 || length < 3 ? (length - 1) * (n == 0) : 1 + (size_t)((n - 1) * large_prime % (length - 2));
-}
-
-/* A fast scheme gets many trials and a slow one the fewest: they go on while this many cycles have not passed. */
-#define TRIAL_CYCLES (1U << 24)
-
-static inline int has_time(uint64_t start)
-{
-    return hal_get_time() - start < TRIAL_CYCLES;
-}
-
-struct bit {
-    uint8_t *byte;
-    uint8_t mask;
-};
-
-/* A bit that is set, at `place` or as closely before it as can be. Padding is zero, so this is none of it. */
-static inline struct bit set_bit_near(uint8_t *bytes, size_t place)
-{
-    while (place > 0 && bytes[place] == 0) {
-        place--;
+    for (size_t i = 0; i < buffer->size; i++) {
+        sum = (sum ^ buffer->bytes[i]) * 16777619U;
     }
-    return (struct bit){&bytes[place], bytes[place] ? (uint8_t)(bytes[place] & -bytes[place]) : 1};
+    return sum;
 }
 
-static inline void flip(struct bit bit)
+/* Lines ------------------------------------------------------------------------------------------- */
+
+static inline void trying(const char *what)
 {
-    *bit.byte ^= bit.mask;
+    send_text("TRYING ");
+    hal_send_str(what);
+#ifdef __linux__
+    (void)fflush(stdout); /* or a crash would take the line with it */
+#endif
+}
+
+static inline void send_share(const char *what, size_t done, size_t all)
+{
+    if (done < all) {
+        send_text("PARTLY ");
+        send_text(what);
+        send_text(" ");
+        send_hex_word((uint32_t)done);
+        send_text(" ");
+        send_hex_word((uint32_t)all);
+        send_text("\n");
+    }
 }
 
 /* Ends a round with `error`, or with `success` if there is none. Returns 1 if the round failed. */

@@ -7,5 +7,6 @@ API := crypto_kem_keypair crypto_kem_enc crypto_kem_dec \
 # pqm4's scripts want 30 verdicts, and a round gives three.
 DEFAULT_ROUNDS := 10
 
-# Programs that only this primitive has.
-OWN_PROGRAMS := kat
+# The programs that draw the fixed stream of test vectors, and those that hold the file KAT_VECTORS.
+VECTOR_PROGRAMS := testvectors rejections
+RECORD_PROGRAMS := kat rsp

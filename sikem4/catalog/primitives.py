@@ -21,6 +21,7 @@ class Primitive:
     operations: tuple[Operation, ...]
     sizes: Mapping[str, str]  # the macro of api.h that gives each buffer's size
     programs: tuple[str, ...]
+    vector_programs: tuple[str, ...]  # those whose output `sikem4 testvectors` compares with the reference's
     time_varies: bool  # by design, with the randomness, so that one run says little
     allowed_cycles: int  # for all its operations together, before a run counts as hung
 
@@ -28,6 +29,7 @@ class Primitive:
     speed_verdict: str  # the line that follows a good run's figures; may be empty
     stack_verdict: str
     errors: Mapping[str, str]  # what each of the programs' "ERROR" lines says about the scheme
+    shares: Mapping[str, str]  # what a slow scheme got of each check, by the word in the test program's "PARTLY" line
 
     vectors: int  # how many the testvectors program prints
     printed_fields: tuple[str, ...]  # the lines of hexadecimal that make up one of them
@@ -51,6 +53,7 @@ _PQM4_PROGRAMS = ("test", "speed", "stack", "hashing", "testvectors")
 _KEYS_DIFFER = "disagrees with itself: decapsulation gives another secret than encapsulation"
 _SIGNATURE_REFUSED = "disagrees with itself: it rejects its own signature"
 _MESSAGE_LOST = "disagrees with itself: opening gives another message than was signed"
+_STATUS = "returns an error for a sound input"
 
 KEM = Primitive(
     folder="crypto_kem",
@@ -68,6 +71,7 @@ KEM = Primitive(
         "ss": "CRYPTO_BYTES",
     },
     programs=_PQM4_PROGRAMS,
+    vector_programs=("testvectors", "rejections"),
     time_varies=False,
     allowed_cycles=10_000_000_000,  # HQC-256 takes 0.9e9 to decapsulate, which the test does eight times in a row
     kinds_of_round=3,  # honest, with a random secret key, with a random ciphertext
@@ -83,6 +87,14 @@ KEM = Primitive(
         "ERROR rejection ignores part of its secret": (
             "gives away part of the true key when it rejects: the rejection does not depend on all of its own secret"
         ),
+        "ERROR rejection ignores the secret key": "gives a rejection key that does not depend on the secret key",
+        "ERROR rejection ignores the ciphertext": "gives the same rejection key for different ciphertexts",
+        "ERROR input changed": "changes a key or the ciphertext that it was given to read",
+        "ERROR status": _STATUS,
+    },
+    shares={
+        "ciphertext": "changed {done:,} of the ciphertext's {all:,} bytes",
+        "optional": "left out odd addresses",
     },
     vectors=2,
     printed_fields=("pk", "sk", "ct", "ss", "decapsulated ss"),
@@ -102,6 +114,7 @@ SIGNATURE = Primitive(
     ),
     sizes={"pk": "CRYPTO_PUBLICKEYBYTES", "sk": "CRYPTO_SECRETKEYBYTES", "signature": "CRYPTO_BYTES"},
     programs=_PQM4_PROGRAMS,
+    vector_programs=("testvectors",),
     time_varies=True,
     allowed_cycles=100_000_000_000,  # the slowest SPHINCS+ takes 48e9
     kinds_of_round=2,  # honest, and under another public key
@@ -118,6 +131,18 @@ SIGNATURE = Primitive(
         "ERROR changed key accepted": "accepts a signature under a changed public key",
         "ERROR canary overwritten": "overruns a buffer: it wrote outside a key, the message or the signed message",
         "ERROR Signature did verify correctly under wrong public key!": "accepts a signature under another public key",
+        "ERROR part accepted": "accepts a part of a signed message",
+        "ERROR input changed": "changes a key, the message or the signed message that it was given to read",
+        "ERROR status": _STATUS,
+    },
+    shares={
+        "signature": "changed {done:,} of the signature's {all:,} bits",
+        "message": "changed {done} of the message's {all} bytes",
+        "key": "changed {done} of the public key's {all} bytes",
+        "padding": "told padding from ignored bits by {done} of {all} further signatures",
+        "parts": "cut the signed message at {done:,} of {all:,} places",
+        "lengths": "signed {done} of {all} other lengths of message",
+        "optional": "left out signing in place and odd addresses",
     },
     vectors=12,  # on messages of 0, 1, 2, 4, ... 1024 bytes
     printed_fields=("pk", "sk", "sm"),

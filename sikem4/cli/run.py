@@ -167,7 +167,7 @@ def _testvectors(args: argparse.Namespace) -> int:
     campaign = _campaign(args, options.selected(args), ready_platform(args))
     campaign.journal = Passes(build_root() / ".passed", args.resume)
     with _resumable(campaign):
-        compare_vectors(campaign)
+        compare_vectors(campaign, args.scheme_dirs)
     return campaign.conclude(f"gave the expected test vectors on {campaign.platform.description}")
 
 

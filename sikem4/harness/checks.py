@@ -1,7 +1,8 @@
 """pqm4's build_everything, test and testvectors."""
 
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from sikem4.harness import verdicts
@@ -9,7 +10,9 @@ from sikem4.harness.campaign import Campaign
 from sikem4.harness.images import Image, announced_build, make_images, scratch_folder
 from sikem4.harness.implementations import PORTABLE_NAMES, Implementation
 from sikem4.harness.jobs import Listener, say
-from sikem4.harness.platforms import Host
+from sikem4.harness.journal import Step
+from sikem4.harness.platforms import Host, RunError
+from sikem4.harness.selection import discover
 
 
 def build_everything(campaign: Campaign) -> None:
@@ -24,46 +27,84 @@ def build_everything(campaign: Campaign) -> None:
 
 
 def run_tests(campaign: Campaign) -> None:
-    def test(image: Image, listener: Listener) -> None:
-        verdicts.check_test(image, campaign.platform.run(image, listener))
+    def test(image: Image, listener: Listener) -> list[str]:
+        lines = []
+
+        def keep(line: str) -> None:
+            lines.append(line)
+            listener(line)
+
+        try:
+            payload = campaign.platform.run(image, keep)
+        except RunError as failure:
+            return verdicts.check_test(image, "\n".join(lines), failure)
+        return verdicts.check_test(image, payload)
 
     with scratch_folder() as scratch:
-        list(campaign.run(campaign.build(["test"], scratch), test))
+        _say_remarks(campaign.run(campaign.build(["test"], scratch), test))
 
 
-def compare_vectors(campaign: Campaign) -> None:
+def compare_vectors(campaign: Campaign, scheme_dirs: Sequence[Path] = ()) -> None:
     """Each implementation must print what its scheme's portable code prints on the host."""
     with scratch_folder() as scratch:
-        images = campaign.build(["testvectors"], scratch)
-        references = {each: _reference(each) for each, _ in images}
-        work = {
+        work = {(each, "build"): partial(_vector_images, campaign, each, scratch) for each in campaign.implementations}
+        built = dict(campaign.each("Building", work))
+        images = {(step[0], image.program): image for step in work for image in built.get(step, [])}
+        elsewhere = cache(lambda: discover(scheme_dirs))
+        references = {each: _reference(each, elsewhere) for each, _ in built}
+        on_host = {
             (reference, "on the host"): partial(_host_vectors, campaign, reference, scratch)
             for reference in references.values()
             if reference
         }
-        expected = {reference: values for (reference, _), values in campaign.each("Running on the host", work)}
+        expected = {reference: values for (reference, _), values in campaign.each("Running on the host", on_host)}
 
         for step in list(images):
-            reference = references[step[0]]
-            if reference not in expected and (reference or not verdicts.has_published_vectors(step[0].scheme)):
+            (implementation, program), reference = step, references[step[0]]
+            has_digests = program == "testvectors" and verdicts.has_published_vectors(implementation.scheme)
+            if reference not in expected and (reference or not has_digests):
                 del images[step]
-                if reference != step[0]:
+                if reference != implementation and program == "testvectors":
                     campaign.fail(step, _no_reference(reference))
 
         def known_to(image: Image) -> verdicts.Reference | None:
             reference = references[image.implementation]
             return expected.get(reference) if reference else None
 
-        def compare(image: Image, listener: Listener) -> None:
-            verdicts.check_vectors(image, campaign.platform.run(image, listener), known_to(image))
+        def compare(image: Image, listener: Listener) -> list[str]:
+            payload, reference = campaign.platform.run(image, listener), known_to(image)
+            if reference and image.program == "rejections":
+                return verdicts.check_rejections(image, payload, reference)
+            verdicts.check_vectors(image, payload, reference)
+            return []
 
-        requests = {step: campaign.request(image.sha256, known_to(image)) for step, image in images.items()}
-        list(campaign.run(images, compare, requests))
+        def request(image: Image) -> str:
+            """How many rejections the host gives varies with its load, so the reference's program stands for them."""
+            reference = known_to(image)
+            return campaign.request(image.sha256, reference and (reference.digests, reference.sha256))
+
+        _say_remarks(campaign.run(images, compare, {step: request(image) for step, image in images.items()}))
 
 
-def _reference(implementation: Implementation) -> Implementation | None:
+def _say_remarks(results: Iterable[tuple[Step, list[str]]]) -> None:
+    for (implementation, program), remarks in results:
+        for remark in remarks:
+            say(f"{implementation.label} {program}: {remark}")
+
+
+def _vector_images(campaign: Campaign, implementation: Implementation, scratch: Path, _: Listener) -> list[Image]:
+    targets = [campaign.platform.target(program) for program in implementation.primitive.vector_programs]
+    return make_images(implementation, campaign.options_for(implementation), targets, scratch)
+
+
+def _reference(implementation: Implementation, elsewhere: Callable[[], list[Implementation]]) -> Implementation | None:
+    """The scheme's portable code: near the implementation if it is there, and otherwise in any folder of schemes."""
     if reference := implementation.reference():
         return reference
+    kind = implementation.scheme, implementation.primitive
+    portable = [each for each in elsewhere() if (each.scheme, each.primitive) == kind and each.name in PORTABLE_NAMES]
+    if portable:
+        return min(portable, key=lambda each: PORTABLE_NAMES.index(each.name))
     needs_itself = not implementation.has_assembly and not verdicts.has_published_vectors(implementation.scheme)
     return implementation if needs_itself else None
 
@@ -74,8 +115,11 @@ def _host_vectors(
     host = Host(campaign.platform.timeout)
     options = campaign.options
     plain = tuple(pair for pair in options.variables if pair not in campaign.platform.make_variables)
-    (image,) = make_images(reference, replace(options, variables=plain), [host.target("testvectors")], scratch)
-    return verdicts.Reference(reference.label, verdicts.check_vectors(image, host.run(image, listener), None))
+    targets = [host.target(program) for program in reference.primitive.vector_programs]
+    vectors, *others = make_images(reference, replace(options, variables=plain), targets, scratch)
+    digests = verdicts.check_vectors(vectors, host.run(vectors, listener), None)
+    rejections = [answer for image in others for answer in verdicts.rejections(image, host.run(image, listener))]
+    return verdicts.Reference(reference.label, vectors.sha256, digests, rejections)
 
 
 def _no_reference(reference: Implementation | None) -> str:

@@ -14,7 +14,7 @@ from sikem4.harness.jobs import say
 from sikem4.harness.make import Build, BuildOptions, leave_in, locked_build
 
 TIMED_PROGRAMS = ("speed", "hashing")
-_VECTOR_PROGRAMS = ("testvectors", "rsp")
+_VECTOR_PROGRAMS = ("testvectors", "rejections", "rsp", "acvp")
 
 _WARNING_LINES = 12
 _UNOPTIMISED_SLOWDOWN = 10
@@ -92,6 +92,7 @@ def make_images(
     """Build programs, and copy them out of the locked build."""
     folder, primitive = Path(tempfile.mkdtemp(dir=scratch)), implementation.primitive
     rounds = {"test": primitive.kinds_of_round * options.rounds, "testvectors": primitive.vectors, "stack": 1}
+    rounds["rejections"] = 1
     images = []
     with announced_build(implementation, options, targets, records) as built:
         for target in targets:

@@ -13,6 +13,7 @@ from sikem4.harness.make import cross_tool
 from sikem4.harness.platforms import RunError
 
 _FAULT = "ERROR fault: "
+_REFUSED = "refused"
 
 # SHA3-256 of the test vectors of pqm4's former SIKE (commit 3743a66), which shares no code with ours.
 _PQM4_DIGESTS = {
@@ -29,7 +30,9 @@ class StackOverflowError(RunError):
 
 class Reference(NamedTuple):
     label: str
+    sha256: str  # of its testvectors program
     digests: list[str]  # of each value of its test vectors, as the keys of a whole sweep would fill the memory
+    rejections: list[tuple[str, str]]  # the place of each change to a ciphertext, and its answer
 
 
 def rounds(payload: str) -> list[str]:
@@ -51,11 +54,46 @@ def check_no_error(image: Image, payload: str) -> None:
         raise RunError(image.implementation.primitive.errors.get(error[0], f"reports {error[0]!r}"))
 
 
-def check_test(image: Image, payload: str) -> None:
-    check_no_error(image, payload)
-    passed = len(re.findall("^OK ", payload, re.MULTILINE))
-    if passed != image.rounds:
+def check_test(image: Image, payload: str, failure: RunError | None = None) -> list[str]:
+    """Raise what fails the scheme, and return the warnings and notes. `failure` is what ended the run early.
+
+    common/programs/trials.h lists the lines. The trials after the last verdict are optional, however they end.
+    """
+    wrong = re.search(f"^ERROR(?! fault).*|{_FAULT}.*", payload, re.MULTILINE)
+    before = payload[: wrong.start()] if wrong else payload
+    try:
+        check_no_error(image, wrong[0] if wrong else "")
+    except RunError as error:
+        failure = error
+    passed = len(re.findall("^OK ", before, re.MULTILINE))
+    trial = _last("^TRYING (.*)", before)
+    remarks = [f"warning: {_warning(image, text)}" for text in re.findall("^WARNING (.*)", before, re.MULTILINE)]
+    if failure and passed == image.rounds and (optional := _last("^TRYING (.*)", before.rpartition("\nOK ")[2])):
+        remarks.append(f"warning: with {optional} it {failure}")
+    elif failure:
+        byte = _last(r"^changed byte:\n([0-9]+)$", before)
+        headline, newline, rest = str(failure).partition("\n")
+        circumstances = f" (tried with {trial}{f', at byte {byte}' if byte else ''})" if trial else ""
+        raise type(failure)(f"{headline.rstrip(':')}{circumstances}{':' * headline.endswith(':')}{newline}{rest}")
+    elif passed != image.rounds:
         raise RunError(f"passed {passed} rounds instead of {image.rounds}")
+    phrases = image.implementation.primitive.shares
+    shares = [
+        phrases[what].format(done=int(done, 16), all=int(whole, 16))
+        for what, done, whole in re.findall(r"^PARTLY (\w+) ([0-9a-f]{8}) ([0-9a-f]{8})$", before, re.MULTILINE)
+        if what in phrases
+    ]
+    return [*remarks, *([f"too slow for the whole check, so it {'; '.join(shares)}"] if shares else [])]
+
+
+def _last(pattern: str, text: str) -> str | None:
+    return next(reversed(re.findall(pattern, text, re.MULTILINE)), None)
+
+
+def _warning(image: Image, text: str) -> str:
+    if odd := re.fullmatch("at an odd address, (.*?): (.*)", text):
+        return f"with {odd[1]} at an odd address it {odd[2]}{_place(image, text)}"
+    return text.replace(":", "", 1) + _place(image, text)
 
 
 def figures(image: Image, kind: records.Kind, payload: str) -> list[dict[str, int]]:
@@ -95,6 +133,28 @@ def check_vectors(image: Image, payload: str, reference: Reference | None) -> li
     if digest != _PQM4_DIGESTS.get(image.implementation.scheme, digest):
         raise RunError(f"differs from the test vectors of pqm4's {image.implementation.scheme}")
     return digests
+
+
+def rejections(image: Image, payload: str) -> list[tuple[str, str]]:
+    check_no_error(image, payload)
+    if not (answers := re.findall(f"^REJECTION ([0-9a-f]{{8}}) ({_REFUSED}|[0-9a-f]+)$", payload, re.MULTILINE)):
+        raise RunError("printed no answer to a changed ciphertext")
+    return answers
+
+
+def check_rejections(image: Image, payload: str, reference: Reference) -> list[str]:
+    """Each side changes as many bits as its speed allows, in the same order. Returns a note if that is only a part."""
+    pairs = list(zip(rejections(image, payload), reference.rejections, strict=False))
+    for (place, ours), (_, theirs) in pairs:
+        if ours != theirs:
+            how = "another key" if _REFUSED not in (ours, theirs) else "an error" if ours == _REFUSED else "no error"
+            raise RunError(
+                f"differs from {reference.label} on the host in its rejection: "
+                f"it gives {how} for a ciphertext with a changed bit in byte {int(place, 16)}"
+            )
+    size = int(_last(r"^ciphertext bytes:\n([0-9]+)$", payload) or 0)
+    share = image.implementation.primitive.shares["ciphertext"].format(done=len(pairs), all=size)
+    return [f"too slow for the whole check, so it {share}"] if len(pairs) < size else []
 
 
 def _place(image: Image, fault: str) -> str:

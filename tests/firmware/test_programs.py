@@ -59,7 +59,7 @@ def test_pqcleans_compat_macros(altered_toy, payload):
 def test_test_program(toy, payload, platform):
     honest = "DONE key pair generation!\nDONE encapsulation!\nDONE decapsulation!\nOK KEYS\n\n+\n"
     wanted = honest * 10 + "OK invalid sk_a\n\n+\n" * 10 + "OK invalid ciphertext\n\n+\n" * 10
-    assert payload(toy, "test", platform=platform, rounds=10) == wanted
+    assert re.sub("TRYING .*\n", "", payload(toy, "test", platform=platform, rounds=10)) == wanted
 
 
 @pytest.mark.parametrize(
@@ -89,6 +89,7 @@ REJECTING = """
     shake256(pk, sizeof pk, sk, 8);
     mask(message, ct, pk);
     for (int i = 0; i < 16; i++) { message[i] ^= rejects & %s & (message[i] ^ sk[8 + i]); }
+    for (int i = 0; i < 16; i++) { message[i] ^= rejects & (ct[i] + ct[(i + 1) %% 16]); }
     shake256(ss, CRYPTO_BYTES, message, sizeof message);
     mask(message, last_ct, pk);
     shake256(message, 16, message, 16);
@@ -110,7 +111,7 @@ def test_test_program_judges_rejection(altered_toy, payload, mask, leaked, verdi
     source = (kem.folder / "kem.c").read_text().replace("sk, CRYPTO_SECRETKEYBYTES);", "sk, 8);")
     source = source.replace("mask(ct, message, pk);", "mask(ct, message, pk); __builtin_memcpy(last_ct, ct, 16);")
     (kem.folder / "kem.c").write_text("unsigned char last_ct[16];\n" + source)
-    assert payload(kem, "test", rounds=1).split("\n\n+\n")[1:] == ["OK invalid sk_a", verdict, ""]
+    assert re.findall("(?m)^(?:OK|ERROR) .*", payload(kem, "test", rounds=1))[1:] == ["OK invalid sk_a", verdict]
 
 
 def test_a_scheme_may_first_declare_randombytes_with_nists_types(altered_toy, payload):

@@ -75,7 +75,7 @@ def test_rsp_signs_each_records_message(signer, payload, tmp_path):
         (COMPARISON, "1", "Signature did not verify correctly!"),
         (COMPARISON, COMPARISON.replace("TAG_BYTES", "TAG_BYTES - 1"), "changed signature accepted"),
         (COMPARISON, f"(tag[5] = sm[NONCE_BYTES + 5], {COMPARISON})", "changed signature accepted"),
-        ("&state, m, mlen", "&state, m, mlen - 1", "changed message accepted"),
+        ("&state, m, mlen", "&state, m, mlen - (mlen > 0)", "changed message accepted"),
         ("pk, CRYPTO_PUBLICKEYBYTES);\n    shake256_inc_a", "pk, 12);\n    shake256_inc_a", "changed key accepted"),
         (RECOVERY, "(void)m;", "message recovery failed"),
         (RECOVERY, RECOVERY + "m[smlen] = 0;", "canary overwritten"),
@@ -87,11 +87,12 @@ def test_test_program_catches(altered, old, new, error):
 
 
 def test_unchecked_zero_padding_passes_and_function_like_macros_serve_as_the_api(altered, payload):
-    macros = "#define crypto_sign(sm, smlen, m, mlen, sk) signs(sm, smlen, m, mlen, sk)\n#define CRYPTO_ALGNAME"
+    macros = "#define crypto_sign(sm, smlen, m, mlen, sk) sign_it(sm, smlen, m, mlen, sk)\n#define CRYPTO_ALGNAME"
     padded = altered(
         ("api.h", "#define CRYPTO_ALGNAME", macros),
         ("api.h", "CRYPTO_BYTES 24", "CRYPTO_BYTES 30"),
         ("sign.c", "(CRYPTO_BYTES - NONCE_BYTES)", "16"),
+        ("sign.c", "*smlen = CRYPTO_BYTES", "memset(sm + 24, 0, 6);\n    *smlen = CRYPTO_BYTES"),
     )
     assert re.findall("^OK|^ERROR", payload(padded, "test", rounds=1), re.MULTILINE) == ["OK", "OK"]
 

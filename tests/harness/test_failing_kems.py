@@ -96,7 +96,7 @@ def test_vectors_are_compared_with_the_reference(sikem4, altered_toy):
     assert "alone - plain SUCCESSFUL" in result.stdout
     assert "differs from pair/ref on the host, first in ct of vector 0" in summary_line(result, "pair")
     assert "nothing to be compared with" in summary_line(result, "orphan")
-    assert "differs from the test vectors of pqm4's sikep434" in summary_line(result, "sikep434")
+    assert "differs from sikep434/ref on the host" in summary_line(result, "sikep434")
 
 
 @pytest.mark.full

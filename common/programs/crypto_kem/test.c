@@ -1,52 +1,102 @@
-/* ROUNDS key exchanges of each kind: honest, with a random secret key, and with a random ciphertext.
- * The last of them also looks at how a ciphertext with one changed bit is rejected. */
+/* ROUNDS honest key exchanges. The last of them is then decapsulated with ROUNDS random secret keys and ROUNDS random
+ * ciphertexts, and in the last round with one changed bit after another. */
 #include "api.h"
-#include "programs/trials.h"
+#include "changes.h"
+#include "programs/optional.h"
 #include "randombytes.h"
 
-static GUARDED(CRYPTO_PUBLICKEYBYTES) pk;
-static GUARDED(CRYPTO_SECRETKEYBYTES) sk;
-static GUARDED(CRYPTO_CIPHERTEXTBYTES) ct;
-static GUARDED(CRYPTO_BYTES) sent, received;
+static struct {
+    ROOM(pk, CRYPTO_PUBLICKEYBYTES);
+    ROOM(sk, CRYPTO_SECRETKEYBYTES);
+    ROOM(ct, CRYPTO_CIPHERTEXTBYTES);
+    ROOM(sent, CRYPTO_BYTES);
+    ROOM(received, CRYPTO_BYTES);
+} memory;
 
-static uint8_t *const canaries[] = {CANARIES_OF(pk), CANARIES_OF(sk), CANARIES_OF(ct), CANARIES_OF(sent),
-                                    CANARIES_OF(received)};
+static struct buffer pk = BUFFER_IN(memory.pk, "the public key", CRYPTO_PUBLICKEYBYTES);
+static struct buffer sk = BUFFER_IN(memory.sk, "the secret key", CRYPTO_SECRETKEYBYTES);
+static struct buffer ct = BUFFER_IN(memory.ct, "the ciphertext", CRYPTO_CIPHERTEXTBYTES);
+static struct buffer sent = BUFFER_IN(memory.sent, "the sender's secret", CRYPTO_BYTES);
+static struct buffer received = BUFFER_IN(memory.received, "the receiver's secret", CRYPTO_BYTES);
+static struct buffer *const buffers[] = {&pk, &sk, &ct, &sent, &received};
 
-static int decapsulates_to(const uint8_t *key)
+static uint64_t exchange_cycles, decapsulation_cycles;
+
+/* Calls ------------------------------------------------------------------------------------------- */
+
+/* Through pointers, so that LTO leaves each a call that the emulator can watch. */
+static __typeof__(crypto_kem_keypair) *volatile const keypair = crypto_kem_keypair;
+static __typeof__(crypto_kem_enc) *volatile const encapsulation = crypto_kem_enc;
+static __typeof__(crypto_kem_dec) *volatile const decapsulation = crypto_kem_dec;
+
+static int watched_keypair(void)
 {
-    crypto_kem_dec(received.bytes, ct.bytes, sk.bytes);
-    return memcmp(key, received.bytes, CRYPTO_BYTES) == 0;
+    const struct shadow_buffer uses[] = {NOTHING_ELSE_OF(memory), USED_AS(SHADOW_KEY, pk), USED_AS(SHADOW_KEY, sk)};
+
+    shadow_begin("key generation", uses, COUNT(uses));
+    return shadow_end(keypair(pk.bytes, sk.bytes));
 }
 
-static int judge(const char *round, const char *error)
+static int watched_encapsulation(void)
 {
-    return end_round(canaries_intact(canaries, COUNT(canaries)) ? error : "canary overwritten", round);
+    const struct shadow_buffer uses[] = {NOTHING_ELSE_OF(memory), USED_AS(SHADOW_INPUT, pk), USED_AS(SHADOW_OUTPUT, ct),
+                                         USED_AS(SHADOW_OUTPUT, sent)};
+
+    shadow_begin("encapsulation", uses, COUNT(uses));
+    return shadow_end(encapsulation(ct.bytes, sent.bytes, pk.bytes));
 }
 
-/* Rejection --------------------------------------------------------------------------------------- */
-
-/* Whether two keys have more in common than chance gives, but for about one time in a billion. */
-static int keys_are_related(const uint8_t *a, const uint8_t *b)
+/* Returns whether it gave no error. The emulator watches it if it has a name. */
+static int decapsulate(const char *name)
 {
-    long lead = 0; /* equal bits less unequal ones */
-    size_t equal_bytes = 0;
+    const struct shadow_buffer uses[] = {NOTHING_ELSE_OF(memory), USED_AS(SHADOW_INPUT, ct), USED_AS(SHADOW_INPUT, sk),
+                                         USED_AS(SHADOW_OUTPUT, received)};
 
-    for (size_t i = 0; i < CRYPTO_BYTES; i++) {
-        lead += 8 - 2 * __builtin_popcount(a[i] ^ b[i]);
-        equal_bytes += a[i] == b[i];
+    memset(received.bytes, 0, CRYPTO_BYTES); /* a KEM that returns an error may write nothing */
+    if (!name) {
+        return decapsulation(received.bytes, ct.bytes, sk.bytes) == 0;
     }
-    return lead * lead > 38L * 8 * CRYPTO_BYTES || equal_bytes >= 6 + CRYPTO_BYTES / 16;
+    shadow_begin(name, uses, COUNT(uses));
+    return shadow_end(decapsulation(received.bytes, ct.bytes, sk.bytes)) == 0;
+}
+
+static int has_received(const uint8_t *key)
+{
+    return memcmp(key, received.bytes, CRYPTO_BYTES) == 0;
 }
 
 static int with_flipped_bits_decapsulates_to(struct bit bits, const uint8_t *key)
 {
-    int same;
-
     flip(bits);
-    same = decapsulates_to(key);
+    decapsulate(NULL);
     flip(bits);
-    return same;
+    return has_received(key);
 }
+
+/* Adds random bytes to a buffer. The same seed takes them away again, as there is no room for a copy. */
+static void scramble(const struct buffer *buffer, uint64_t seed)
+{
+    for (size_t i = 0; i < buffer->size; i++) {
+        seed = (seed * 6364136223846793005U) + 1442695040888963407U;
+        buffer->bytes[i] ^= (uint8_t)(seed >> 56);
+    }
+}
+
+/* Returns whether it gave no error. */
+static int decapsulate_scrambled(const struct buffer *buffer)
+{
+    uint64_t seed;
+
+    randombytes((uint8_t *)&seed, sizeof seed);
+    scramble(buffer, seed);
+    const int answered = decapsulate(NULL);
+    scramble(buffer, seed);
+    return answered;
+}
+
+/* Rejection and the secret key -------------------------------------------------------------------- */
+
+#define SEARCH_CYCLES (1U << 24) /* for the secret that serves rejection */
 
 enum key_byte { NOT_FOR_REJECTION, WHOLLY_USED, PARTLY_USED };
 
@@ -68,63 +118,161 @@ static enum key_byte role_of(size_t place, struct bit change, const uint8_t *rej
     return ignores_low || ignores_high ? PARTLY_USED : WHOLLY_USED;
 }
 
+/* Whether another key pair's secret key gives the same answer. This replaces the keys. */
+static int rejects_alike_under_another_key(const uint8_t *rejection_key)
+{
+    keypair(pk.bytes, sk.bytes);
+    return decapsulate(NULL) && has_received(rejection_key);
+}
+
 /* With a wrong mask, the rejection key is made of the decrypted message and only a few bits of its own secret.
  * One partly used byte may be the end of a secret, so it takes a neighbour too. */
-static int rejection_ignores_its_secret(struct bit change, const uint8_t *rejection_key)
+static const char *error_in_use_of_secret(struct bit change, const uint8_t *rejection_key)
 {
     const uint64_t start = hal_get_time();
 
-    for (size_t n = 0; n < CRYPTO_SECRETKEYBYTES && (n < 2 || has_time(start)); n++) {
+    for (size_t n = 0; n < CRYPTO_SECRETKEYBYTES && (n < 2 || cycles_since(start) < SEARCH_CYCLES); n++) {
         const size_t place = place_of_trial(n ^ (n < 2), CRYPTO_SECRETKEYBYTES);
         const enum key_byte role = role_of(place, change, rejection_key);
 
+        if (role == PARTLY_USED && role_of(place ? place - 1 : 1, change, rejection_key) == PARTLY_USED) {
+            return "rejection ignores part of its secret";
+        }
         if (role != NOT_FOR_REJECTION) {
-            return role == PARTLY_USED && role_of(place ? place - 1 : 1, change, rejection_key) == PARTLY_USED;
+            return NULL;
         }
     }
+    return rejects_alike_under_another_key(rejection_key) ? "rejection ignores the secret key" : NULL;
+}
+
+/* Rejection and the ciphertext -------------------------------------------------------------------- */
+
+#define KEYS_KEPT 16
+
+/* The first rejection key, and the latest ones. */
+static uint8_t rejection_keys[KEYS_KEPT][CRYPTO_BYTES];
+static size_t rejections;
+static struct bit first_rejected;
+
+/* Whether two keys have more in common than chance gives, but for about one time in 10^12. */
+static int keys_are_related(const uint8_t *a, const uint8_t *b)
+{
+    long lead = 0; /* equal bits less unequal ones */
+    size_t equal_bytes = 0;
+
+    for (size_t i = 0; i < CRYPTO_BYTES; i++) {
+        lead += 8 - 2 * __builtin_popcount(a[i] ^ b[i]);
+        equal_bytes += a[i] == b[i];
+    }
+    return lead * lead > 50L * 8 * CRYPTO_BYTES || equal_bytes >= 7 + CRYPTO_BYTES / 16;
+}
+
+static int repeats_a_rejection_key(void)
+{
+    for (size_t i = 0; i < rejections && i < KEYS_KEPT; i++) {
+        if (has_received(rejection_keys[i])) {
+            return 1;
+        }
+    }
+    memcpy(rejection_keys[rejections ? 1 + ((rejections - 1) % (KEYS_KEPT - 1)) : 0], received.bytes, CRYPTO_BYTES);
+    rejections++;
     return 0;
 }
 
-/* Needs an honest ciphertext and its key. */
-static const char *rejection_error(void)
+static const char *error_in_rejection(struct bit change, const char *name)
 {
-    static uint8_t rejection_key[CRYPTO_BYTES];
-    const struct bit change = set_bit_near(ct.bytes, CRYPTO_CIPHERTEXTBYTES - 1);
+    const int may_be_padding = !is_set(change);
 
     flip(change);
-    memset(received.bytes, 0, CRYPTO_BYTES); /* a KEM that rejects explicitly may write nothing */
-    decapsulates_to(sent.bytes);
-    memcpy(rejection_key, received.bytes, CRYPTO_BYTES);
-    if (keys_are_related(rejection_key, sent.bytes)) {
+    const int answered = decapsulate(name);
+    flip(change);
+    if (may_be_padding && has_received(sent.bytes)) {
+        return NULL;
+    }
+    if (keys_are_related(received.bytes, sent.bytes)) {
+        send_figure("changed byte:", (size_t)(change.byte - ct.bytes));
         return "rejection leaks the key";
     }
-    return rejection_ignores_its_secret(change, rejection_key) ? "rejection ignores part of its secret" : NULL;
+    if (answered && rejections == 0) {
+        first_rejected = change;
+    }
+    return answered && repeats_a_rejection_key() ? "rejection ignores the ciphertext" : NULL;
+}
+
+/* Needs an honest exchange, and spoils it. */
+static const char *error_in_rejections(void)
+{
+    const size_t changes = number_of_changes(decapsulation_cycles);
+    const char *error = NULL;
+
+    trying("a changed ciphertext");
+    for (size_t n = 0; n < changes && !error; n++) {
+        error = error_in_rejection(change_of_trial(n, ct.bytes, ct.size),
+                                   n == 0 ? "decapsulation of a changed ciphertext" : NULL);
+        /* It takes two changes of one byte to show that the key ignores it, and a wrong length drops an end. */
+        if (!error && n < 2 && changes == CRYPTO_CIPHERTEXTBYTES) {
+            error = error_in_rejection(change_of_trial(ct.size + n, ct.bytes, ct.size), NULL);
+        }
+    }
+    send_share("ciphertext", changes, CRYPTO_CIPHERTEXTBYTES);
+    if (error || rejections == 0) {
+        return error;
+    }
+    trying("a changed ciphertext and a changed secret key");
+    flip(first_rejected);
+    return error_in_use_of_secret(first_rejected, rejection_keys[0]);
 }
 
 /* Rounds ------------------------------------------------------------------------------------------ */
 
-static int honest_round(void)
+static const char *error_in_exchange(void)
 {
-    set_canaries(canaries, COUNT(canaries));
-    crypto_kem_keypair(pk.bytes, sk.bytes);
+    const uint64_t start = hal_get_time();
+    int status = watched_keypair();
+    const uint32_t keys = checksum(&pk) + checksum(&sk);
+
     hal_send_str("DONE key pair generation!");
-    crypto_kem_enc(ct.bytes, sent.bytes, pk.bytes);
+    status |= watched_encapsulation();
+    const uint32_t ciphertext = checksum(&ct);
+
     hal_send_str("DONE encapsulation!");
-    const int agrees = decapsulates_to(sent.bytes);
+    const uint64_t middle = hal_get_time();
+
+    status |= !decapsulate("decapsulation");
+    decapsulation_cycles = cycles_since(middle);
+    exchange_cycles = cycles_since(start);
     hal_send_str("DONE decapsulation!");
-    return judge("KEYS", agrees ? NULL : "KEYS");
+    if (!has_received(sent.bytes)) {
+        return "KEYS";
+    }
+    if (keys != checksum(&pk) + checksum(&sk) || ciphertext != checksum(&ct)) {
+        return "input changed";
+    }
+    return status != 0 ? "status" : NULL;
 }
 
-static int spoilt_round(const char *round, uint8_t *spoilt, size_t length, int tries_rejection)
+static int exchange_works(void)
 {
-    const char *error;
+    keypair(pk.bytes, sk.bytes);
+    encapsulation(ct.bytes, sent.bytes, pk.bytes);
+    return decapsulate(NULL) && has_received(sent.bytes);
+}
 
-    set_canaries(canaries, COUNT(canaries));
-    crypto_kem_keypair(pk.bytes, sk.bytes);
-    crypto_kem_enc(ct.bytes, sent.bytes, pk.bytes);
-    error = tries_rejection ? rejection_error() : NULL;
-    randombytes(spoilt, length);
-    return judge(round, decapsulates_to(sent.bytes) ? round : error);
+static int judge(const char *error, const char *round)
+{
+    const int intact = canaries_intact(buffers, COUNT(buffers));
+
+    set_canaries(buffers, COUNT(buffers));
+    return end_round(intact ? error : "canary overwritten", round);
+}
+
+static int spoilt_round(const char *round, const struct buffer *spoilt, int tries_rejections)
+{
+    decapsulate_scrambled(spoilt);
+    if (has_received(sent.bytes)) {
+        return judge(round, round);
+    }
+    return judge(tries_rejections ? error_in_rejections() : NULL, round);
 }
 
 int main(void)
@@ -132,14 +280,20 @@ int main(void)
     int failed = 0;
 
     frame_begin(CLOCK_FAST);
+    set_canaries(buffers, COUNT(buffers));
     for (int i = 0; i < ROUNDS; i++) {
-        failed |= honest_round();
+        failed |= judge(error_in_exchange(), "KEYS");
     }
+    trying("a random secret key");
     for (int i = 0; i < ROUNDS; i++) {
-        failed |= spoilt_round("invalid sk_a", sk.bytes, sizeof sk.bytes, 0);
+        failed |= spoilt_round("invalid sk_a", &sk, 0);
     }
+    trying("a random ciphertext");
     for (int i = 0; i < ROUNDS; i++) {
-        failed |= spoilt_round("invalid ciphertext", ct.bytes, sizeof ct.bytes, i == ROUNDS - 1);
+        failed |= spoilt_round("invalid ciphertext", &ct, i == ROUNDS - 1 && !failed);
+    }
+    if (!failed && begin_optional_trials(exchange_cycles)) {
+        try_odd_addresses(exchange_works, buffers, COUNT(buffers));
     }
     frame_end(failed);
 }

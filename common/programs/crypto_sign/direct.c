@@ -21,19 +21,19 @@ ENTRY direct_keypair(uint8_t *pk, uint8_t *sk)
     return crypto_sign_keypair(pk, sk);
 }
 
-ENTRY direct_sign(uint8_t *sm, size_t *smlen, uint8_t *m, size_t mlen, uint8_t *sk)
+ENTRY direct_sign(uint8_t *sm, union length *smlen, uint8_t *m, size_t mlen, uint8_t *sk)
 {
-    return crypto_sign(sm, smlen, m, mlen, sk);
+    return SIGN_MESSAGE(sm, smlen, m, mlen, sk);
 }
 
-ENTRY direct_verify(uint8_t *m, size_t *mlen, uint8_t *sm, size_t smlen, uint8_t *pk)
+ENTRY direct_verify(uint8_t *m, union length *mlen, uint8_t *sm, size_t smlen, uint8_t *pk)
 {
-    return crypto_sign_open(m, mlen, sm, smlen, pk);
+    return OPEN_MESSAGE(m, mlen, sm, smlen, pk);
 }
 
 int main(void)
 {
     start_and_idle(direct_buffers);
     return direct_keypair(x.pk, x.sk) | direct_sign(x.sm, &x.smlen, message, sizeof message, x.sk) |
-           direct_verify(x.sm, &x.mlen, x.sm, x.smlen, x.pk);
+           direct_verify(x.sm, &x.mlen, x.sm, x.smlen.bytes, x.pk);
 }

@@ -1,7 +1,7 @@
 /* One key pair, one signature and its verification under Valgrind. */
 #include "programs/memcheck.h"
 
-#include "api.h"
+#include "calls.h"
 
 static const uint8_t message[] = "A message is public, and so is its signature.";
 
@@ -10,17 +10,17 @@ int main(void)
     uint8_t *pk = allocate(CRYPTO_PUBLICKEYBYTES);
     uint8_t *sk = allocate(CRYPTO_SECRETKEYBYTES);
     uint8_t *sm = allocate(sizeof message + CRYPTO_BYTES);
-    size_t smlen = 0;
-    size_t mlen = 0;
+    union length smlen = {0};
+    union length mlen = {0};
 
     crypto_sign_keypair(pk, sk);
     publish_key(pk, CRYPTO_PUBLICKEYBYTES, sk, CRYPTO_SECRETKEYBYTES);
 
-    crypto_sign(sm, &smlen, message, sizeof message, sk);
+    SIGN_MESSAGE(sm, &smlen, message, sizeof message, sk);
     publish(&smlen, sizeof smlen);
     publish(sm, sizeof message + CRYPTO_BYTES);
 
-    const int agrees = crypto_sign_open(sm, &mlen, sm, smlen, pk) == 0 && mlen == sizeof message &&
+    const int agrees = OPEN_MESSAGE(sm, &mlen, sm, smlen.bytes, pk) == 0 && mlen.bytes == sizeof message &&
                        memcmp(sm, message, sizeof message) == 0;
 
     free(pk);

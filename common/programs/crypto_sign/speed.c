@@ -19,11 +19,11 @@ int main(void)
 
         randombytes(message, MESSAGE_BYTES);
         start = hal_get_time();
-        crypto_sign(x.sm, &x.smlen, message, MESSAGE_BYTES, x.sk);
+        SIGN_MESSAGE(x.sm, &x.smlen, message, MESSAGE_BYTES, x.sk);
         send_cycles("sign", hal_get_time() - start);
 
         start = hal_get_time();
-        const int refused = crypto_sign_open(x.sm, &x.mlen, x.sm, x.smlen, x.pk) != 0;
+        const int refused = OPEN_MESSAGE(x.sm, &x.mlen, x.sm, x.smlen.bytes, x.pk) != 0;
         send_cycles("verify", hal_get_time() - start);
 
         if (refused) {

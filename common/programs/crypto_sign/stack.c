@@ -20,11 +20,11 @@ __attribute__((optimize("no-inline"))) int main(void) // NOLINT(clang-diagnostic
 
     randombytes(message, sizeof message);
     hal_spraystack();
-    crypto_sign(x.sm, &x.smlen, message, sizeof message, x.sk);
+    SIGN_MESSAGE(x.sm, &x.smlen, message, sizeof message, x.sk);
     send_figure("sign stack usage:", hal_checkstack());
 
     hal_spraystack();
-    const int refused = crypto_sign_open(x.sm, &x.mlen, x.sm, x.smlen, x.pk) != 0;
+    const int refused = OPEN_MESSAGE(x.sm, &x.mlen, x.sm, x.smlen.bytes, x.pk) != 0;
     send_figure("verify stack usage:", hal_checkstack());
 
     send_heap_usage();

@@ -1,142 +1,435 @@
-/* ROUNDS honest signatures, each also opened with a changed message, signature and key. Then the last of them
- * is opened under ROUNDS other public keys. Signing is the slow part, so no more of it is done than that. */
+/* ROUNDS honest signatures. The last is also opened with changes and cut short, beside messages of other lengths, and
+ * then under ROUNDS other public keys. */
 #include "operations.h"
-#include "programs/trials.h"
+#include "programs/optional.h"
 
 #define MESSAGE_BYTES 32
+#define SIGNED_BYTES  (MESSAGE_BYTES + CRYPTO_BYTES)
+
+/* What a kind of trial may take of a scheme that is too slow for all of them. */
+#define SIGNATURE_CYCLES (1ULL << 28)
+#define SIGNING_CYCLES   (1ULL << 29)
+#define LESSER_CYCLES    (1ULL << 26)
+
+/* As long as NIST's longest, and in flash, since RAM may be scarce. */
+#define TEN(text) text text text text text text text text text text
+static const uint8_t long_message[] __attribute__((aligned(8))) = TEN(TEN("Thirty-three bytes of a message. "));
+#define LONG_BYTES (sizeof long_message - 1)
+
+static struct {
+    ROOM(pk, CRYPTO_PUBLICKEYBYTES);
+    ROOM(sk, CRYPTO_SECRETKEYBYTES);
+    ROOM(message, MESSAGE_BYTES);
+    ROOM(sm, SIGNED_BYTES);
+    ROOM(work, LONG_BYTES + CRYPTO_BYTES);
+} memory;
+
+static struct buffer pk = BUFFER_IN(memory.pk, "the public key", CRYPTO_PUBLICKEYBYTES);
+static struct buffer sk = BUFFER_IN(memory.sk, "the secret key", CRYPTO_SECRETKEYBYTES);
+static struct buffer message = BUFFER_IN(memory.message, "the message", MESSAGE_BYTES);
+static struct buffer sm = BUFFER_IN(memory.sm, "the signed message", SIGNED_BYTES);
+static struct buffer work = BUFFER_IN(memory.work, "the opened message", SIGNED_BYTES);
+static struct buffer *const buffers[] = {&pk, &sk, &message, &sm, &work};
+
+static size_t smlen;        /* of sm */
+static union length length; /* what the last call gave */
+static uint64_t keypair_cycles, signing_cycles, opening_cycles;
+
+/* Calls ------------------------------------------------------------------------------------------- */
+
+/* NOLINTBEGIN(clang-diagnostic-unknown-attributes): only GCC compiles the programs */
+
+/* Keeps LTO from inlining an operation, so that each stays a call that the emulator can watch. */
+#define CALLER __attribute__((noinline, optimize("no-inline"))) static int
+
+/* NOLINTEND(clang-diagnostic-unknown-attributes) */
+
+/* The emulator watches a call that has a name. */
+#define WATCHED(name, uses, call) ((name) ? (shadow_begin(name, uses, COUNT(uses)), shadow_end(call)) : (call))
+
+CALLER makes_keys(const char *name)
+{
+    const struct shadow_buffer uses[] = {NOTHING_ELSE_OF(memory), USED_AS(SHADOW_KEY, pk), USED_AS(SHADOW_KEY, sk)};
+
+    return WATCHED(name, uses, crypto_sign_keypair(pk.bytes, sk.bytes)) == 0;
+}
+
+CALLER signs(const char *name, uint8_t *output, const uint8_t *m, size_t mlen)
+{
+    const struct shadow_buffer uses[] = {
+        NOTHING_ELSE_OF(memory),
+        USED_AS(SHADOW_INPUT, sk),
+        {message.name, m, mlen, SHADOW_INPUT, NULL},
+        {sm.name, output, mlen + CRYPTO_BYTES, SHADOW_OUTPUT, &length.bytes},
+    };
+
+    if (output != m) {
+        memset(output, 0, mlen + CRYPTO_BYTES);
+    }
+    length.wide = 0;
+    return WATCHED(name, uses, SIGN_MESSAGE(output, &length, (uint8_t *)m, mlen, sk.bytes)) == 0;
+}
+
+/* Opens into `work`, which may be the input, as in pqm4. As in NIST's API, it has as much room as the input. */
+CALLER opens(const char *name, uint8_t *input, size_t size)
+{
+    const struct shadow_buffer uses[] = {
+        NOTHING_ELSE_OF(memory),
+        USED_AS(SHADOW_INPUT, pk),
+        {sm.name, input, size, SHADOW_INPUT, NULL},
+        {work.name, work.bytes, size < MESSAGE_BYTES ? MESSAGE_BYTES : size, SHADOW_OUTPUT, &length.bytes},
+    };
+
+    length.wide = 0;
+    return WATCHED(name, uses, OPEN_MESSAGE(work.bytes, &length, input, size, pk.bytes)) == 0;
+}
+
+static int has_opened(const uint8_t *m, size_t mlen)
+{
+    return length.bytes == mlen && memcmp(work.bytes, m, mlen) == 0;
+}
+
+static int verifies(void)
+{
+    memcpy(work.bytes, sm.bytes, SIGNED_BYTES);
+    return opens(NULL, work.bytes, smlen);
+}
+
+static int verifies_with(struct bit change)
+{
+    flip(change);
+    const int accepted = verifies();
+    flip(change);
+    return accepted;
+}
+
+/* Where the scheme put a message within its signed message, or `size` if it does not lie there in one piece. */
+static size_t place_of(const uint8_t *m, size_t mlen, const uint8_t *signed_message, size_t size)
+{
+    for (size_t place = 0; place + mlen <= size; place++) {
+        if (memcmp(&signed_message[place], m, mlen) == 0) {
+            return place;
+        }
+    }
+    return size;
+}
+
+/* A changed signature ----------------------------------------------------------------------------- */
+
+#define FURTHER_SIGNATURES 32 /* in which a bit that is no padding is all but sure to be set once */
+
+/* Bits of sm that were clear, and could be set unnoticed. Those of one byte share an entry. */
+static struct bit unchecked[32];
+static size_t unchecked_count;
+
+static void note_unchecked(struct bit bit)
+{
+    size_t i = 0;
+
+    while (i < unchecked_count && unchecked[i].byte != bit.byte) {
+        i++;
+    }
+    if (i < COUNT(unchecked)) {
+        unchecked_count += i == unchecked_count;
+        unchecked[i] = (struct bit){bit.byte, unchecked[i].mask | bit.mask};
+    }
+}
+
+static const char *accepted(const char *error, struct bit change)
+{
+    send_figure("changed byte:", (size_t)(change.byte - sm.bytes));
+    return error;
+}
+
+/* Zero padding may go unchecked. A bit is none if the scheme sets it in another signature, and ignores it there too. */
+static const char *error_in_unchecked_bits(void)
+{
+    const size_t signatures = trials_within(SIGNING_CYCLES, signing_cycles, 0, FURTHER_SIGNATURES);
+
+    for (size_t n = 0; n < signatures; n++) {
+        randombytes(message.bytes, MESSAGE_BYTES);
+        if (!signs(NULL, sm.bytes, message.bytes, MESSAGE_BYTES) || length.bytes > SIGNED_BYTES) {
+            return "status";
+        }
+        smlen = length.bytes;
+        for (size_t i = 0; i < unchecked_count; i++) {
+            const uint8_t set = unchecked[i].mask & *unchecked[i].byte;
+            const struct bit change = {unchecked[i].byte, (uint8_t)(set & -set)};
+
+            if (set && change.byte < sm.bytes + smlen && verifies_with(change)) {
+                return accepted("changed signature accepted", change);
+            }
+        }
+        hal_send_str("crypto_sign DONE.\n");
+    }
+    send_share("padding", signatures, FURTHER_SIGNATURES);
+    return NULL;
+}
+
+/* The signature is all of sm but the `skipped` bytes from `start` on. */
+static const char *error_in_changed_signature(size_t start, size_t skipped)
+{
+    const size_t size = smlen - skipped;
+    const size_t trials = whole_or_part(SIGNATURE_CYCLES, opening_cycles, 3, 8 * size);
+
+    for (size_t n = 0; n < trials; n++) {
+        const size_t place = place_of_trial(n % size, size);
+        const struct bit change = nth_bit(&sm.bytes[place < start ? place : place + skipped], n / size);
+
+        if (verifies_with(change)) {
+            if (is_set(change)) {
+                return accepted("changed signature accepted", change);
+            }
+            note_unchecked(change);
+        }
+    }
+    send_share("signature", trials, 8 * size);
+    return NULL;
+}
+
+/* A changed message or key ------------------------------------------------------------------------ */
 
 /* A larger key may be a system of equations, and one coefficient need not matter to one signature. */
 #define SMALL_KEY_BYTES 128
 
-static GUARDED(CRYPTO_PUBLICKEYBYTES) pk;
-static GUARDED(CRYPTO_SECRETKEYBYTES) sk;
-static GUARDED(MESSAGE_BYTES) message;
-static GUARDED(MESSAGE_BYTES + CRYPTO_BYTES) sm, opened;
-static size_t smlen, opened_length;
-
-static uint8_t *const canaries[] = {CANARIES_OF(pk), CANARIES_OF(sk), CANARIES_OF(message), CANARIES_OF(sm),
-                                    CANARIES_OF(opened)};
-
-/* In place, as pqm4 opens, but on a copy. */
-static int verifies(void)
+/* One bit of each byte. A key's clear bits may be padding. */
+static int accepts_a_changed_byte(const char *what, uint8_t *bytes, size_t size)
 {
-    memcpy(opened.bytes, sm.bytes, sizeof opened.bytes);
-    return crypto_sign_open(opened.bytes, &opened_length, opened.bytes, smlen, pk.bytes) == 0;
-}
+    const size_t trials = trials_within(LESSER_CYCLES, opening_cycles, 1, size);
 
-/* Changes ----------------------------------------------------------------------------------------- */
+    for (size_t n = 0; n < trials; n++) {
+        const struct bit change = change_of_trial(n, bytes, size);
 
-/* Changes one bit at a time, in at least `fewest` trials. Each round starts at other places. */
-static int accepts_a_changed_bit(uint8_t *bytes, size_t length, size_t fewest, size_t round)
-{
-    const uint64_t start = hal_get_time();
-    int accepted = 0;
-
-    for (size_t n = 0; n < length && !accepted && (n < fewest || has_time(start)); n++) {
-        const struct bit change = set_bit_near(bytes, place_of_trial((round * fewest + n) % length, length));
-
-        flip(change);
-        accepted = verifies();
-        flip(change);
+        if ((bytes != pk.bytes || is_set(change)) && verifies_with(change)) {
+            return 1;
+        }
     }
-    return accepted;
+    send_share(what, trials, size);
+    return 0;
 }
 
 static void change_half_of_key(size_t half)
 {
     for (size_t i = 0; i < CRYPTO_PUBLICKEYBYTES / 2; i++) {
-        pk.bytes[half * (CRYPTO_PUBLICKEYBYTES / 2) + i] ^= 1;
+        pk.bytes[(half * (CRYPTO_PUBLICKEYBYTES / 2)) + i] ^= 1;
     }
 }
 
-static int accepts_a_changed_half_of_key(size_t round)
+static int accepts_a_changed_key(void)
 {
-    const uint64_t start = hal_get_time();
-    int accepted = 0;
+    int is_accepted = 0;
 
-    for (size_t n = 0; n < 2 && !accepted && (n < 1 || has_time(start)); n++) {
-        change_half_of_key((round + n) % 2);
-        accepted = verifies();
-        change_half_of_key((round + n) % 2);
+    if (CRYPTO_PUBLICKEYBYTES <= SMALL_KEY_BYTES) {
+        return accepts_a_changed_byte("key", pk.bytes, CRYPTO_PUBLICKEYBYTES);
     }
-    return accepted;
+    for (size_t half = 0; half < 2 && !is_accepted; half++) {
+        change_half_of_key(half);
+        is_accepted = verifies();
+        change_half_of_key(half);
+    }
+    return is_accepted;
 }
 
-/* Where the scheme put the message within sm, or smlen if it does not lie there in one piece. */
-static size_t place_of_message(void)
+/* Other lengths ----------------------------------------------------------------------------------- */
+
+static int accepts_a_part(void)
 {
-    for (size_t place = 0; place + MESSAGE_BYTES <= smlen; place++) {
-        if (memcmp(&sm.bytes[place], message.bytes, MESSAGE_BYTES) == 0) {
-            return place;
+    const size_t edges[] = {0, CRYPTO_BYTES - 1, smlen - 1, 1, CRYPTO_BYTES / 2, CRYPTO_BYTES};
+    const size_t trials = trials_within(LESSER_CYCLES, opening_cycles, 0, smlen);
+
+    for (size_t n = 0; n < COUNT(edges) + trials; n++) {
+        const size_t size = n < COUNT(edges) ? edges[n] : place_of_trial(n - COUNT(edges), smlen);
+        const char *const name = n < COUNT(edges) ? "opening of a signed message that is cut short" : NULL;
+
+        if (size < smlen && opens(name, sm.bytes, size)) {
+            return 1;
         }
     }
-    return smlen;
+    send_share("parts", trials + COUNT(edges), smlen);
+    return 0;
 }
 
-static const char *accepted_change(size_t round)
+/* Works in place, with the canary moved to the end of the room that this length needs. */
+static const char *error_at_length(size_t mlen, const char *signing, const char *opening)
 {
-    const size_t start = place_of_message();
-    const size_t end = start < smlen ? start + MESSAGE_BYTES : smlen;
+    struct buffer *const moved[] = {&work};
 
-    if (accepts_a_changed_bit(&sm.bytes[start], end - start, 1, round)) {
-        return "changed message accepted";
+    work.size = mlen + CRYPTO_BYTES;
+    set_canaries(moved, 1);
+    for (int changes = 0; changes <= (mlen > 0); changes++) {
+        if (!signs(changes ? NULL : signing, work.bytes, long_message, mlen)) {
+            return "status";
+        }
+        const size_t size = length.bytes;
+
+        if (size > work.size) {
+            return "signature too long";
+        }
+        if (changes) {
+            const size_t place = place_of(long_message, mlen, work.bytes, size);
+
+            if (place < size) {
+                work.bytes[place + mlen - 1] ^= 1;
+            }
+            if (place < size && opens(NULL, work.bytes, size)) {
+                return "changed message accepted";
+            }
+        } else if (!opens(opening, work.bytes, size)) {
+            return NOT_VERIFIED;
+        } else if (!has_opened(long_message, mlen)) {
+            return "message recovery failed";
+        }
     }
-    if (accepts_a_changed_bit(sm.bytes, start, 2, round) ||
-        accepts_a_changed_bit(&sm.bytes[end], smlen - end, 2, round)) {
-        return "changed signature accepted";
+    return canaries_intact(moved, 1) ? NULL : "canary overwritten";
+}
+
+static const char *error_at_other_lengths(void)
+{
+    /* After the empty and the long one: a byte, and those around the blocks of SHA-2 and SHAKE. */
+    static const uint16_t lengths[] = {0, LONG_BYTES, 1, 256, 55, 56, 63, 64, 65, 111, 112, 127, 128, 135, 136, 137, 168};
+    const uint64_t cycles = 2 * (signing_cycles + opening_cycles);
+    const size_t fewest = cycles <= WHOLE_CYCLES ? 2 : 0;
+    const size_t trials = trials_within(LESSER_CYCLES, cycles, fewest, COUNT(lengths));
+    const char *error = NULL;
+
+    for (size_t n = 0; n < trials && !error; n++) {
+        if (n == 0) {
+            trying("an empty message");
+            error = error_at_length(0, "signing of an empty message", "opening of an empty message");
+        } else if (n == 1) {
+            trying("a message of 3,300 bytes");
+            error = error_at_length(LONG_BYTES, "signing of a long message", "opening of a long message");
+        } else {
+            trying("a message of 1 to 256 bytes");
+            error = error_at_length(lengths[n], NULL, NULL);
+        }
     }
-    if (CRYPTO_PUBLICKEYBYTES <= SMALL_KEY_BYTES ? accepts_a_changed_bit(pk.bytes, CRYPTO_PUBLICKEYBYTES, 1, round)
-                                                 : accepts_a_changed_half_of_key(round)) {
-        return "changed key accepted";
-    }
-    return NULL;
+    send_share("lengths", trials, COUNT(lengths));
+    work.size = SIGNED_BYTES;
+    set_canaries(buffers, COUNT(buffers));
+    return error;
 }
 
 /* Rounds ------------------------------------------------------------------------------------------ */
 
-static void make_key_pair(void)
+static const char *error_in_honest_signature(void)
 {
-    set_canaries(canaries, COUNT(canaries));
-    crypto_sign_keypair(pk.bytes, sk.bytes);
-    hal_send_str("crypto_sign_keypair DONE.\n");
-}
+    uint64_t start = hal_get_time();
+    int succeeded = makes_keys("key generation");
 
-static const char *error_in_signature(size_t round)
-{
-    if (smlen > sizeof sm.bytes) {
-        smlen = sizeof sm.bytes;
+    keypair_cycles = cycles_since(start);
+    hal_send_str("crypto_sign_keypair DONE.\n");
+    randombytes(message.bytes, MESSAGE_BYTES);
+    const uint32_t inputs = checksum(&pk) + checksum(&sk) + checksum(&message);
+
+    start = hal_get_time();
+    succeeded &= signs("signing", sm.bytes, message.bytes, MESSAGE_BYTES);
+    signing_cycles = cycles_since(start);
+    hal_send_str("crypto_sign DONE.\n");
+    smlen = length.bytes > SIGNED_BYTES ? SIGNED_BYTES : length.bytes;
+    if (length.bytes > SIGNED_BYTES) {
         return "signature too long";
     }
-    if (!verifies()) {
+    const uint32_t signed_message = checksum(&sm);
+
+    memset(work.bytes, 0, SIGNED_BYTES);
+    start = hal_get_time();
+    if (!opens("opening", sm.bytes, smlen)) {
         return NOT_VERIFIED;
     }
+    opening_cycles = cycles_since(start);
     hal_send_str("crypto_sign_open DONE.\n");
-    if (opened_length != MESSAGE_BYTES || memcmp(opened.bytes, message.bytes, MESSAGE_BYTES) != 0) {
+    if (!has_opened(message.bytes, MESSAGE_BYTES)) {
         return "message recovery failed";
     }
-    return accepted_change(round);
+    if (inputs != checksum(&pk) + checksum(&sk) + checksum(&message) || signed_message != checksum(&sm)) {
+        return "input changed";
+    }
+    return succeeded ? NULL : "status";
+}
+
+static const char *error_in_other_inputs(void)
+{
+    const size_t start = place_of(message.bytes, MESSAGE_BYTES, sm.bytes, smlen);
+    const size_t skipped = start < smlen ? MESSAGE_BYTES : 0;
+    const struct bit change = change_of_trial(1, sm.bytes, smlen);
+    const char *error;
+
+    trying("opening in place");
+    if (!verifies() || !has_opened(message.bytes, MESSAGE_BYTES)) {
+        return "message recovery failed";
+    }
+    trying("a signed message that is cut short");
+    if (accepts_a_part()) {
+        return "part accepted";
+    }
+    trying("a changed signed message");
+    flip(change);
+    opens("opening of a changed signed message", sm.bytes, smlen); /* its verdict comes below */
+    flip(change);
+    if (accepts_a_changed_byte("message", &sm.bytes[start], skipped)) {
+        return "changed message accepted";
+    }
+    if ((error = error_in_changed_signature(start, skipped)) != NULL) {
+        return error;
+    }
+    if (unchecked_count > 0 && (error = error_in_unchecked_bits()) != NULL) {
+        return error;
+    }
+    trying("a changed public key");
+    if (accepts_a_changed_key()) {
+        return "changed key accepted";
+    }
+    return canaries_intact(buffers, COUNT(buffers)) ? error_at_other_lengths() : NULL;
 }
 
 static int judge(const char *error, const char *success)
 {
-    return end_round(canaries_intact(canaries, COUNT(canaries)) ? error : "canary overwritten", success);
+    const int intact = canaries_intact(buffers, COUNT(buffers));
+
+    set_canaries(buffers, COUNT(buffers));
+    return end_round(intact ? error : "canary overwritten", success);
 }
 
-static int honest_round(size_t round)
+static int honest_round(int tries_other_inputs)
 {
-    make_key_pair();
-    randombytes(message.bytes, MESSAGE_BYTES);
-    memset(sm.bytes, 0, sizeof sm.bytes);
-    crypto_sign(sm.bytes, &smlen, message.bytes, MESSAGE_BYTES, sk.bytes);
-    hal_send_str("crypto_sign DONE.\n");
-    return judge(error_in_signature(round), "Signature did verify correctly!");
+    const char *const error = error_in_honest_signature();
+
+    return judge(!error && tries_other_inputs ? error_in_other_inputs() : error, "Signature did verify correctly!");
 }
 
 static int wrong_key_round(void)
 {
-    make_key_pair();
+    makes_keys(NULL);
+    hal_send_str("crypto_sign_keypair DONE.\n");
     return judge(verifies() ? "Signature did verify correctly under wrong public key!" : NULL,
                  "Signature did not verify correctly under wrong public key!");
+}
+
+static int signing_works(const uint8_t *m)
+{
+    return signs(NULL, sm.bytes, m, MESSAGE_BYTES) && length.bytes <= SIGNED_BYTES &&
+           opens(NULL, sm.bytes, length.bytes) && has_opened(long_message, MESSAGE_BYTES);
+}
+
+static int signing_in_place_works(void)
+{
+    return signing_works(memcpy(sm.bytes, long_message, MESSAGE_BYTES));
+}
+
+static int all_operations_work(void)
+{
+    return makes_keys(NULL) && signing_works(memcpy(message.bytes, long_message, MESSAGE_BYTES));
+}
+
+static void try_signing_in_place(void)
+{
+    trying("signing in place");
+    const char *const trouble = trouble_in(signing_in_place_works);
+
+    if (trouble) {
+        warn("signing in place", "", trouble, fault.pc);
+    }
 }
 
 int main(void)
@@ -144,11 +437,17 @@ int main(void)
     int failed = 0;
 
     frame_begin(CLOCK_FAST);
+    set_canaries(buffers, COUNT(buffers));
     for (size_t round = 0; round < ROUNDS; round++) {
-        failed |= honest_round(round);
+        failed |= honest_round(round == ROUNDS - 1);
     }
+    trying("another public key");
     for (size_t round = 0; round < ROUNDS; round++) {
         failed |= wrong_key_round();
+    }
+    if (!failed && begin_optional_trials(keypair_cycles + signing_cycles + opening_cycles)) {
+        try_signing_in_place();
+        try_odd_addresses(all_operations_work, buffers, COUNT(buffers));
     }
     frame_end(failed);
 }

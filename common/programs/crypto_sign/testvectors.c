@@ -15,9 +15,9 @@ int main(void)
         crypto_sign_keypair(x.pk, x.sk);
         send_hex_line(x.pk, sizeof x.pk);
         send_hex_line(x.sk, sizeof x.sk);
-        crypto_sign(x.sm, &x.smlen, message, length, x.sk);
-        send_hex_line(x.sm, x.smlen);
-        if (fails_to_open(x.sm, x.sm, x.smlen, x.pk, message, length)) {
+        SIGN_MESSAGE(x.sm, &x.smlen, message, length, x.sk);
+        send_hex_line(x.sm, x.smlen.bytes);
+        if (fails_to_open(x.sm, x.sm, x.smlen.bytes, x.pk, message, length)) {
             frame_end(1);
         }
     }
