@@ -22,9 +22,11 @@ find_missing() {
     need "python3 python3-venv" python3 -c 'import ensurepip, venv'
     if [ "$extra" = dev ]; then
         need clang clang --version
+        need clang-format clang-format --version
         need clang-tidy clang-tidy --version
         need cmake cmake --version
         need gdb-multiarch gdb-multiarch --version
+        need golang-go go version
         need libgmp-dev cc -include gmp.h -E -xc /dev/null
         need pkg-config pkg-config --version
         need qemu-user qemu-aarch64 --version
@@ -34,6 +36,7 @@ find_missing() {
         need git git --version
         need openocd openocd --version
         need qemu-system-arm qemu-system-arm --version
+        need shellcheck shellcheck --version
         need valgrind valgrind --version
     fi
 }
