@@ -3,7 +3,7 @@
     <!-- generated: NAME -->
     <!-- end generated -->
 
-NAME is `headline`, `overview`, `results`, `comparison`, or a `sikem4 ...` command line whose output belongs there.
+NAME is one of the tables that `pages` lists, or a `sikem4 ...` command line whose output belongs there.
 """
 
 import re
@@ -16,7 +16,7 @@ from pathlib import Path
 from sikem4.catalog.boards import DISCOVERY
 from sikem4.errors import UserError
 from sikem4.files import read_limited
-from sikem4.report import cited, headlines, overview
+from sikem4.report import cited, cortex_a, headlines, overview
 from sikem4.report.comparison import Comparison, assemble
 from sikem4.report.formats import render
 from sikem4.report.results import Result
@@ -56,6 +56,8 @@ def pages(
         "overview": lambda: as_markdown(headlines.every_implementation(usual, fast)),
         "results": lambda: render(overview.document([*usual, *fast], overview.CITED), "md"),
         "comparison": lambda: render(_comparison(usual).document(ratios=False), "md"),
+        "cortex-a": lambda: as_markdown(cortex_a.cycles(results)),
+        "cortex-a-speed-ups": lambda: as_markdown(cortex_a.speed_ups(results)),
     }
 
     def filled(block: re.Match[str]) -> str:

@@ -10,14 +10,18 @@ from pydantic import TypeAdapter, ValidationError
 
 from sikem4 import files
 from sikem4.catalog.boards import DISCOVERY
+from sikem4.catalog.targets import AARCH64, ARMV7, TARGETS
 from sikem4.errors import UserError
-from sikem4.harness import BuildOptions, Implementation, bench, select_implementations
+from sikem4.harness import BuildOptions, Implementation, bench, native_bench, select_implementations
 from sikem4.harness.campaign import Campaign
+from sikem4.harness.plans import Ledger
 from sikem4.harness.platforms import Emulator
+from sikem4.harness.platforms.native import Native
 from sikem4.records import Kind, Record, Setup
 
 FILE = Path("docs/figures.json")
 RENEWAL = "`make figures` renews them, and the pages that quote them"
+MODELLED_PORTS = [name for name, target in TARGETS.items() if target.architecture in (AARCH64, ARMV7)]
 
 _KINDS: tuple[Kind, ...] = ("speed", "stack", "size")
 _MAX_BYTES = 1 << 20
@@ -42,9 +46,25 @@ def measure(implementations: Sequence[Implementation], both_clocks: bool = True)
         alike = [each for each in implementations if each.has_assembly == has_assembly]
         campaign = Campaign(alike, Emulator(), BuildOptions(), os.cpu_count() or 1)
         second_clock = DISCOVERY.fast_clock.mhz if both_clocks and has_assembly else None
-        records += bench.measure(campaign, _KINDS, second_clock=second_clock)
-        if campaign.failures:
-            raise UserError("the figures could not all be measured")
+        records += _all_of(campaign, bench.measure(campaign, _KINDS, second_clock=second_clock))
+    return records
+
+
+def measure_port(name: str, schemes: Sequence[str] = ()) -> list[Record]:
+    """Return what `sikem4 bench -p name` gives on a machine that has to model that processor."""
+    platform = Native(name)
+    platform.prepare()
+    if not platform.foreign:
+        raise UserError(f"the committed figures of {name} are modelled, and this machine would time it")
+    options = BuildOptions(variables=platform.make_variables)
+    campaign = Campaign(select_implementations(schemes, target=name), platform, options, os.cpu_count() or 1)
+    return _all_of(campaign, native_bench.measure(campaign, platform, Ledger()))
+
+
+def _all_of(campaign: Campaign, measurements: Iterable[Record]) -> list[Record]:
+    records = list(measurements)
+    if campaign.failures:
+        raise UserError("the figures could not all be measured")
     return records
 
 
@@ -53,7 +73,8 @@ def renew(root: Path) -> None:
     if not (root / FILE.parent).is_dir():
         raise UserError(f"{root.resolve()} has no {FILE.parent}/ folder; run this in a checkout")
     files.check_writable(root / FILE)
-    records = measure(select_implementations([]))
+    records = [record for name in MODELLED_PORTS for record in measure_port(name)]
+    records += measure(select_implementations([]))
     tables: dict[Setup, _Table] = {}
     for record in sorted(records, key=_series):
         table = tables.setdefault(record.setup, _Table(record.setup, {}))
@@ -81,7 +102,8 @@ def departures(committed: Iterable[Record], measured: Iterable[Record]) -> list[
     found = []
     for record in measured:
         old = known.get(_series(record))
-        subject = f"{_label(record)} at {record.setup.clock_mhz} MHz"
+        clock = record.setup.clock_mhz
+        subject = f"{_label(record)} at {clock} MHz" if clock else f"{record.scheme}/{record.setup.platform}"
         if old is None:
             found.append(f"{subject} has no committed {record.kind} figures")
             continue
@@ -99,5 +121,5 @@ def _label(record: Record) -> str:
     return f"{record.scheme}/{record.implementation}"
 
 
-def _series(record: Record) -> tuple[int, str, Kind]:
-    return record.setup.clock_mhz or 0, _label(record), record.kind
+def _series(record: Record) -> tuple[int, str, str, Kind]:
+    return record.setup.clock_mhz or 0, record.setup.platform, _label(record), record.kind

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from sikem4.catalog import M4FSPEED
+from sikem4.catalog import M4FSPEED, SET_NAMES
+from sikem4.cli import main
 from sikem4.errors import UserError
 from sikem4.harness import find_implementation
 from sikem4.report import docs
@@ -14,9 +15,11 @@ from sikem4.report.results import pool
 from sikem4.verify import figures
 
 from ..kem.selection import EMULATED, LABELS, sampled
+from ..native.conftest import ready  # noqa: F401
 from .planting import at_entry, before_decapsulation
 
 ROOT = Path(__file__).resolve().parents[2]
+PORTS = [f"{name}/{port}" for name in SET_NAMES for port in figures.MODELLED_PORTS]
 
 
 @pytest.fixture(scope="module")
@@ -50,8 +53,22 @@ def test_it_measures_as_committed_and_has_no_writable_static_data(committed, lab
     assert figures.departures(committed, measured) == [], figures.RENEWAL
 
 
+@pytest.mark.parametrize("label", sampled(PORTS, quick=["sikep434/aarch64"]))
+def test_a_port_is_modelled_as_committed(committed, label, ready):  # noqa: F811
+    scheme, port = label.split("/")
+    if not ready(port).foreign:
+        pytest.skip(f"this machine times {port} itself")
+    assert figures.departures(committed, figures.measure_port(port, [scheme])) == [], figures.RENEWAL
+
+
+@pytest.mark.full
+def test_the_docs_quote_what_the_commands_print(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    assert main(["figures", "--check"]) == 0, figures.RENEWAL
+
+
 def test_the_docs_quote_the_committed_figures(committed):
-    assert {f"{record.scheme}/{record.implementation}" for record in committed} == set(LABELS)
+    assert {f"{record.scheme}/{record.implementation}" for record in committed} == {*LABELS, *PORTS}
     assert stale_pages(ROOT, committed) == [], figures.RENEWAL
 
 
@@ -92,7 +109,7 @@ def test_only_another_compiler_has_an_allowance(committed, factor, setup, passes
 
 def test_an_implementation_without_figures_is_caught(committed):
     (found,) = figures.departures(committed[1:], committed)
-    assert found.startswith(f"{min(LABELS)} at 24 MHz has no committed")
+    assert found.startswith(f"{min(PORTS)} on a Cortex-A53 has no committed")
 
 
 def test_a_damaged_file_is_refused(tmp_path):
