@@ -61,13 +61,14 @@ tidy-field:
 tidy/field/%: tidy-field
 	$(call tidy,-I$(TIDY_FIELD)/portable,$$(find $(TIDY_FIELD) -name '.?*' -prune -o -name $* -print | sort | tail -n 1))
 
-# SQIsign's layer includes that project's headers. Empty ones stand in, and the flags give what they would define.
+# SQIsign's layer includes that project's headers. Stubs stand in, and the flags give the rest of what they would define.
 TIDY_SQISIGN := $(EXTRAS)/native/tidy-sqisign
 
 tidy-sqisign:
-	@draft=$$(mktemp -d) && touch $(addprefix $$draft/,sqisign_namespace.h tutil.h fp_constants.h encoded_sizes.h) && \
+	@draft=$$(mktemp -d) && touch $(addprefix $$draft/,sqisign_namespace.h tutil.h encoded_sizes.h) && \
+	    echo '#define NWORDS_FIELD 4' >$$draft/fp_constants.h && \
 	    sh mk/owned.sh install $$draft $(TIDY_SQISIGN)
 
 tidy/sqisign/%: tidy-sqisign
 	$(call tidy,-I$(TIDY_SQISIGN) -I$(dir $*) -DSIKEM4_ROUND=2 -DSQISIGN_VARIANT=lvl1 \
-	    -Ddigit_t=uint64_t -DRADIX=64 -DNWORDS_FIELD=4 -DFP_ENCODED_BYTES=32)
+	    -Ddigit_t=uint64_t -DRADIX=64 -DFP_ENCODED_BYTES=32)
