@@ -3,13 +3,13 @@
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from ctypes import Array, pointer
+from functools import partial
 from typing import NamedTuple
 
 from sikem4.cores.m4.instructions import Branch
 from sikem4.cores.m4.rules import Model, Pipeline, straddles_words
 from sikem4.emu.decode import Decoded, decode
-from sikem4.emu.hook import Edge, EdgeFlag, Fetch, Function, Hook
+from sikem4.emu.hook import EdgeFlag, Hook, Struct, ffi, new
 from sikem4.emu.memory import Memory
 from sikem4.emu.probes import place_probes
 from sikem4.emu.program import Program, Symbol
@@ -35,7 +35,7 @@ class _Price(NamedTuple):
     cycles: int
     context: int  # the one that the block leaves
     flags: EdgeFlag
-    fetches: Array[Fetch]
+    fetches: Struct  # an array
 
 
 class Blocks:
@@ -52,14 +52,14 @@ class Blocks:
     ) -> None:
         self._hook, self._memory, self._program, self._retranslate = hook, memory, program, retranslate
         self._watch = watch
-        self._replaced: list[tuple[Edge, list[Decoded]]] = []  # what ran before `forget`
+        self._replaced: list[tuple[Struct, list[Decoded]]] = []  # what ran before `forget`
         self._code: dict[tuple[int, int], list[Decoded]] = {}
         self._contexts = [_Context(None, Pipeline())]
         self._context_ids = {self._contexts[0]: FRESH_PIPELINE}
         self._prices: dict[tuple[int, int, Pipeline], _Price] = {}
-        self._edges: dict[tuple[int, int, int], Edge] = {}
+        self._edges: dict[tuple[int, int, int], Struct] = {}
         self.model = model
-        self.functions: dict[Symbol | None, Function] = defaultdict(Function)
+        self.functions: dict[Symbol | None, Struct] = defaultdict(partial(new, "function"))
 
     def last_instruction(self) -> Decoded | None:
         """Return the end of the last block that ran."""
@@ -71,7 +71,7 @@ class Blocks:
         edge = self._edges[state.pipeline, state.stop_address, state.stop_size]
         return EdgeFlag(edge.flags), self._code[edge.address, edge.size]
 
-    def executed(self) -> Iterator[tuple[Edge, list[Decoded]]]:
+    def executed(self) -> Iterator[tuple[Struct, list[Decoded]]]:
         """Yield each edge taken since `clear_counts`, with its code."""
         yield from self._replaced
         yield from ((edge, self._code[edge.address, edge.size]) for edge in self._edges.values() if edge.count)
@@ -93,9 +93,9 @@ class Blocks:
             table.clear()
         self._hook.forget_code()
 
-    def entry(self, edge: Edge) -> tuple[Decoded | None, Pipeline]:
+    def entry(self, edge: Struct) -> tuple[Decoded | None, Pipeline]:
         """Return the branch that was taken into `edge`, if any, and the pipeline that its first instruction meets."""
-        last, pipeline, _ = self._contexts[edge.from_]
+        last, pipeline, _ = self._contexts[edge.before]
         if last and last.record.branch and (edge.address != last.end or not last.record.conditional):
             return last, Pipeline()
         return None, pipeline
@@ -103,7 +103,7 @@ class Blocks:
     def refund_from(self, pc: int) -> None:
         """The CPU has stopped at `pc`, inside a block that was charged in full. Take back what has not run."""
         state = self._hook.state
-        edge = state.edge.contents
+        edge = state.edge
         done = [instruction for instruction in self._code[edge.address, edge.size] if instruction.address < pc]
         price = self._price(done, self.entry(edge)[1])
         state.cycles -= edge.cycles - price.cycles
@@ -116,8 +116,8 @@ class Blocks:
         address, size = state.stop_address, state.stop_size
         code = self._decode(address, size)
         function = self._program.function_at(address)
-        edge = Edge(from_=state.pipeline, address=address, size=size, instructions=len(code))
-        edge.function = pointer(self.functions[function])
+        edge = new("edge", before=state.pipeline, address=address, size=size, instructions=len(code))
+        edge.function = self.functions[function]
         if last := self.last_instruction():
             edge.source = last.address
             edge.flags |= EdgeFlag.AFTER_BRANCH if last.record.branch else 0
@@ -130,12 +130,11 @@ class Blocks:
 
         if (address, size, pipeline) not in self._prices:
             self._prices[address, size, pipeline] = self._price(code, pipeline)
-        edge.cycles, edge.to, flags, fetches = self._prices[address, size, pipeline]
+        edge.cycles, edge.after, flags, fetches = self._prices[address, size, pipeline]
         edge.flags |= flags
-        if fetched_to := self._contexts[state.pipeline].fetched_to:
-            unpaid = [fetch for fetch in fetches if fetch.address >= fetched_to]
-            fetches = (Fetch * len(unpaid))(*unpaid)
-        edge.fetches, edge.fetch_count = fetches, len(fetches)
+        fetched_to = self._contexts[state.pipeline].fetched_to
+        paid = sum(fetch.address < fetched_to for fetch in fetches) if fetched_to else 0
+        edge.fetches, edge.fetch_count = fetches + paid, len(fetches) - paid
         self._edges[state.pipeline, address, size] = edge
         self._hook.add_edge(edge)
 
@@ -190,12 +189,12 @@ class Blocks:
         return EdgeFlag.MAY_RETURN if branch.record.branch is Branch.INDIRECT else EdgeFlag(0)
 
 
-def _fetches(code: list[Decoded], starts: list[int]) -> Array[Fetch]:
+def _fetches(code: list[Decoded], starts: list[int]) -> Struct:
     """Return when the core asks for each line of flash that holds `code`, and when it needs it."""
     addresses = [instruction.address for instruction in code]
     fetches = []
     for line in range(addresses[0] & -_FLASH_LINE, code[-1].end, _FLASH_LINE) if code else ():
         user = max(bisect_right(addresses, line) - 1, 0)
         asker = bisect_left(addresses, line - _FETCH_AHEAD)
-        fetches.append(Fetch(addresses[user], line, starts[asker], starts[user]))
-    return (Fetch * len(fetches))(*fetches)
+        fetches.append((addresses[user], line, starts[asker], starts[user]))
+    return ffi().new("struct fetch[]", fetches)

@@ -1,123 +1,10 @@
 /* What the emulator does at every block and at chosen instructions, where Python would be a hundred times too slow.
- * Python prices each edge and describes each probe once, and is called back by stopping the CPU.
- * hook.py mirrors these structures. */
+ * Python prices each edge and describes each probe once, and is called back by stopping the CPU. */
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 #include "stalls.h"
-
-enum { BUCKETS = 1 << 14, FRAMES = 1 << 12, CHECKPOINTS = 1 << 16, WINDOW = 1 << 16 };
-enum { PAGE_BITS = 10, PROBES_IN_PAGE = 1 << (PAGE_BITS - 1), CODE_PAGES = 1 << 20 };
-enum stop { STOP_NONE, STOP_NEW_EDGE, STOP_WATCHED, STOP_DEADLINE, STOP_HALT };
-enum { EDGE_CALL = 1, EDGE_TAIL_CALL = 2, EDGE_MAY_RETURN = 4, EDGE_AFTER_BRANCH = 8 };
-enum {
-    PROBE_TRACE = 1 << 0,
-    PROBE_ALIGNED = 1 << 1,
-    PROBE_UNALIGNED_TRAP = 1 << 2,
-    PROBE_DIVISION_TRAP = 1 << 3,
-    PROBE_UNDEFINED = 1 << 4,
-    PROBE_UNPREDICTABLE = 1 << 5,
-    PROBE_ALIGN_SP = 1 << 6,
-    PROBE_DIVISION = 1 << 7,
-    PROBE_BUS = 1 << 8,
-    PROBE_FLASH_DATA = 1 << 9,
-    PROBE_SHARED_RAM = 1 << 10,
-    PROBE_DEBUG = 1 << 11,
-    PROBE_BREAKPOINT = 1 << 12,
-    PROBE_IN_IT_BLOCK = 1 << 13,
-    PROBE_SIGNED = 1 << 14,
-    PROBE_STACK_LIMIT = 1 << 15,
-    PROBE_OBSERVED = 1 << 16,
-    PROBE_OBSERVE_ALL = 1 << 17,
-};
-
-struct function {
-    uint64_t total_cycles;
-    uint32_t depth;     /* above 1 in recursion, whose time must count once */
-    uint32_t is_public; /* neither it nor its callees are traced */
-};
-
-/* The first need of a flash line in a block. */
-struct fetch {
-    uint32_t pc, address;
-    uint32_t asked, needed; /* cycles from the start of the block */
-};
-
-/* A block as entered from one pipeline state. Its cost thus ignores where Unicorn cuts blocks. */
-struct edge {
-    struct edge *next;
-    struct function *function;
-    const struct fetch *fetches;
-    uint64_t count, stalls;
-    uint32_t from, address, size, to;
-    uint32_t source;  /* the instruction before the block */
-    uint32_t penalty; /* of the branch that led here */
-    uint32_t cycles, instructions, flags, return_address, fetch_count;
-};
-
-struct frame {
-    struct function *function;
-    uint64_t entered;
-    uint32_t return_address; /* 0 for a tail call, which returns with the frame below it */
-};
-
-/* An instruction that may need a look at registers: a division's operands, or the base and index of an access. */
-struct probe {
-    uint32_t flags, offset;
-    uint8_t registers[2]; /* 0 is none */
-    uint8_t shift, width, bytes, role;
-};
-
-struct page {
-    struct probe probes[PROBES_IN_PAGE];
-    uint64_t stalls[PROBES_IN_PAGE][CAUSES];
-};
-
-struct event {
-    uint32_t pc, value;
-};
-
-struct state {
-    int (*stop_cpu)(void *cpu);
-    int (*read_register)(void *cpu, int id, void *value);
-    int (*write_register)(void *cpu, int id, const void *value);
-    uint64_t *hooked; /* the first and last address at which Unicorn calls on_instruction */
-    void (*observe)(void *observer, uint32_t pc);
-    void *observer;
-    struct edge *edge;
-
-    uint64_t cycles, instructions;
-    uint64_t now; /* cycles before the current block: no timer shows a wrap whose interrupt is still to come */
-    uint64_t deadline;
-    uint32_t pipeline, watched_flags;
-    uint32_t stop, stop_address, stop_size;
-    uint32_t probe_flags, sp_register;
-    uint32_t fault, fault_pc, fault_address; /* `fault` is the flag of the probe that failed */
-    uint32_t halting, free_steps;            /* the debugger lets `free_steps` instructions pass unseen */
-    uint32_t follow_calls, depth, public_depth;
-    uint32_t stack_limit;
-    uint64_t events, digest, window_start;
-
-    struct edge *buckets[BUCKETS];
-    struct frame frames[FRAMES];
-    uint64_t checkpoints[CHECKPOINTS]; /* the digest after each WINDOW events */
-    struct event window[WINDOW];
-    struct page *pages[CODE_PAGES];
-    uint8_t banks[1 << (32 - GRANULE_BITS)];
-    struct run run;
-    struct flash flash;
-};
-
-size_t state_size(void)
-{
-    return sizeof(struct state);
-}
-
-size_t shared_size(void)
-{
-    return offsetof(struct state, run);
-}
 
 static struct edge **bucket(struct state *s, uint32_t from, uint32_t address)
 {
@@ -126,7 +13,7 @@ static struct edge **bucket(struct state *s, uint32_t from, uint32_t address)
 
 void add_edge(struct state *s, struct edge *edge)
 {
-    struct edge **head = bucket(s, edge->from, edge->address);
+    struct edge **head = bucket(s, edge->before, edge->address);
 
     edge->next = *head;
     *head = edge;
@@ -226,7 +113,7 @@ void on_block(void *cpu, uint64_t address, uint32_t size, struct state *s)
 {
     struct edge *edge = *bucket(s, s->pipeline, (uint32_t)address);
 
-    while (edge && (edge->from != s->pipeline || edge->address != address || edge->size != size)) {
+    while (edge && (edge->before != s->pipeline || edge->address != address || edge->size != size)) {
         edge = edge->next;
     }
     /* Undo on_translation: inside an IT block, Unicorn looks at the range again as it runs. */
@@ -256,7 +143,7 @@ void on_block(void *cpu, uint64_t address, uint32_t size, struct state *s)
     }
     s->cycles += edge->cycles;
     s->instructions += edge->instructions;
-    s->pipeline = edge->to;
+    s->pipeline = edge->after;
     edge->count++;
 }
 

@@ -1,11 +1,12 @@
-"""The structures of hook.c, and its attachment to a Unicorn engine."""
+"""The constants of hook.h, and the attachment of hook.c to a Unicorn engine."""
 
 import ctypes
 import mmap
-from ctypes import POINTER, Structure, byref, c_size_t, c_uint8, c_uint32, c_uint64, c_void_p
+from ctypes import byref, c_size_t, c_uint32, c_uint64, c_void_p
 from enum import IntEnum, IntFlag
 from functools import cache
 from pathlib import Path
+from typing import Any, TypeAlias
 
 from unicorn import UC_HOOK_BLOCK, UC_HOOK_CODE, UC_HOOK_MEM_FETCH_PROT
 from unicorn.arm_const import UC_ARM_REG_SP
@@ -20,7 +21,7 @@ CHECKPOINTS = 1 << 16
 FAST_CODE_END = 0x1000_0000
 """Above it every instruction is hooked. Choosing among them takes a hook that slows each store within its range."""
 
-_PAGE, _CODE_PAGES, _GRANULE = 1 << 10, 1 << 20, 1 << 14
+_PAGE, _GRANULE = 1 << 10, 1 << 14
 _CAUSES = (Cause.DIVISION, Cause.SLOW_BANK, Cause.UNALIGNED, Cause.FLASH_DATA, Cause.FLASH_FETCH, Cause.SHARED_RAM)
 _LAST_ADDRESS = 2**32 - 1
 _RANGE_IN_HOOK = 24  # the offset of `begin` and `end` in Unicorn 2.1.4's `struct hook`
@@ -92,67 +93,35 @@ class BankKind(IntEnum):
     SLOW = 4  # this value and each higher one stands for a bank of its own
 
 
-def _fields(kind: type, names: str) -> list[tuple[str, type]]:
-    return [(name, kind) for name in names.split()]
+Struct: TypeAlias = Any
+"""A structure of hook.h, or a pointer to one. C keeps none alive: Python must hold on to each that it hands over."""
 
 
-class Function(Structure):
-    _fields_ = (("total_cycles", c_uint64), *_fields(c_uint32, "depth is_public"))
+@cache
+def ffi() -> Any:
+    return native.types(Path(__file__).with_suffix(".h"))
 
 
-class Fetch(Structure):
-    _fields_ = _fields(c_uint32, "pc address asked needed")
+def new(name: str, **fields: object) -> Struct:
+    """Return a structure of hook.h, with zeros in the other fields."""
+    return ffi().new(f"struct {name} *", fields)
 
 
-class Edge(Structure):
-    _fields_ = (
-        ("next", c_void_p),
-        ("function", POINTER(Function)),
-        ("fetches", POINTER(Fetch)),
-        *_fields(c_uint64, "count stalls"),
-        *_fields(c_uint32, "from_ address size to source penalty cycles instructions flags return_address fetch_count"),
-    )
-
-
-class Probe(Structure):
-    _fields_ = (
-        *_fields(c_uint32, "flags offset"),
-        ("registers", c_uint8 * 2),
-        *_fields(c_uint8, "shift width bytes role"),
-    )
-
-
-class Page(Structure):
-    _fields_ = (("probes", Probe * (_PAGE // 2)), ("stalls", c_uint64 * len(_CAUSES) * (_PAGE // 2)))
-
-
-class State(Structure):
-    _fields_ = (
-        *_fields(c_void_p, "stop_cpu read_register write_register hooked observe observer"),
-        ("edge", POINTER(Edge)),
-        *_fields(c_uint64, "cycles instructions now deadline"),
-        *_fields(c_uint32, "pipeline watched_flags stop stop_address stop_size probe_flags sp_register"),
-        *_fields(c_uint32, "fault fault_pc fault_address halting free_steps follow_calls depth public_depth"),
-        ("stack_limit", c_uint32),
-        *_fields(c_uint64, "events digest window_start"),
-        ("buckets", c_void_p * (1 << 14)),
-        ("frames", c_uint64 * 3 * (1 << 12)),
-        ("checkpoints", c_uint64 * CHECKPOINTS),
-        ("window", c_uint32 * (2 * WINDOW)),
-        ("pages", c_void_p * _CODE_PAGES),
-        ("banks", c_uint8 * (2**32 // _GRANULE)),
-        # The rest is hook.c's own.
-    )
+def address_of(struct: Struct) -> c_void_p:
+    return c_void_p(int(ffi().cast("uintptr_t", struct)))
 
 
 @cache
 def library() -> ctypes.CDLL:
     """Return hook.c, compiled."""
     hook = native.load(Path(__file__).with_suffix(".c"))
-    hook.state_size.restype = hook.painted_words.restype = c_size_t
+    hook.painted_words.restype = c_size_t
     hook.painted_words.argtypes = (c_void_p, c_size_t, c_uint32)
-    assert hook.shared_size() == ctypes.sizeof(State), "hook.py and hook.c disagree"
     return hook
+
+
+def _clear(array: Struct) -> None:
+    ctypes.memset(address_of(array), 0, ffi().sizeof(array))
 
 
 class Hook:
@@ -160,32 +129,33 @@ class Hook:
 
     def __init__(self, engine: Uc) -> None:
         self._engine = engine
-        self._pages: dict[int, Page] = {}
+        self._pages: dict[int, Struct] = {}
         self.retranslate = False  # probes are compiled into translated code, and that code is out of date
         # Anonymous memory stays untouched until used, and most of the tables never are.
-        self.state = state = State.from_buffer(mmap.mmap(-1, library().state_size(), flags=mmap.MAP_PRIVATE))
-        state.stop_cpu = ctypes.cast(uclib.uc_emu_stop, c_void_p)
-        state.read_register = ctypes.cast(uclib.uc_reg_read, c_void_p)
-        state.write_register = ctypes.cast(uclib.uc_reg_write, c_void_p)
+        self._memory = ffi().from_buffer(mmap.mmap(-1, ffi().sizeof("struct state"), flags=mmap.MAP_PRIVATE))
+        self.state = state = ffi().cast("struct state *", self._memory)
+        self._address = address_of(state)
+        state.stop_cpu, state.read_register, state.write_register = (
+            ffi().cast("void *", ctypes.cast(function, c_void_p).value)
+            for function in (uclib.uc_emu_stop, uclib.uc_reg_read, uclib.uc_reg_write)
+        )
         state.sp_register = UC_ARM_REG_SP
         self._attach(UC_HOOK_BLOCK, library().on_block)
         self._attach(UC_HOOK_MEM_FETCH_PROT, library().on_translation, FAST_CODE_END - 1)
         # Unicorn has no call that moves a hook's range, so hook.c writes to the hook's record.
-        state.hooked = self._attach(UC_HOOK_CODE, library().on_instruction) + _RANGE_IN_HOOK
-        assert list((c_uint64 * 2).from_address(state.hooked)) == [0, _LAST_ADDRESS], "sikem4 needs Unicorn 2.1.4"
+        state.hooked = ffi().cast("void *", self._attach(UC_HOOK_CODE, library().on_instruction) + _RANGE_IN_HOOK)
+        assert list(state.hooked[0:2]) == [0, _LAST_ADDRESS], "sikem4 needs Unicorn 2.1.4"
 
-    def add_edge(self, edge: Edge) -> None:
+    def add_edge(self, edge: Struct) -> None:
         """Make `edge` known to the block hook. The caller keeps it alive."""
-        library().add_edge(byref(self.state), byref(edge))
+        library().add_edge(self._address, address_of(edge))
 
-    def probe_at(self, pc: int) -> Probe:
+    def probe_at(self, pc: int) -> Struct:
         """Return the probe of the instruction at `pc`. A change acts on code that is translated afterwards."""
         start = pc & -_PAGE
         if start not in self._pages:
-            self._pages[start] = Page()
-            self.state.pages[start // _PAGE % _CODE_PAGES] = ctypes.addressof(self._pages[start])
-        probe: Probe = self._pages[start].probes[pc % _PAGE // 2]
-        return probe
+            self._pages[start] = self.state.pages[start // _PAGE % len(self.state.pages)] = new("page")
+        return self._pages[start].probes[pc % _PAGE // 2]
 
     def enable_probes(self, flags: int, enabled: bool = True) -> None:
         """Choose whether probes act on `flags`. Instructions with no enabled flag run at full speed."""
@@ -196,18 +166,18 @@ class Hook:
 
     def set_bank(self, start: int, size: int, kind: int) -> None:
         """Tell the cycle rules which `BankKind` lies at some addresses."""
-        ctypes.memset(byref(self.state.banks, start // _GRANULE), kind, size // _GRANULE)
+        ffi().memmove(self.state.banks + start // _GRANULE, bytes([kind]) * (size // _GRANULE), size // _GRANULE)
 
     def bank_at(self, address: int) -> int:
         return int(self.state.banks[address // _GRANULE])
 
     def reset_bus(self) -> None:
         """Forget the accesses so far, so that they cost the next one nothing."""
-        library().reset_bus(byref(self.state))
+        library().reset_bus(self._address)
 
     def configure_flash(self, wait_states: int, prefetches: bool, code_lines: int, data_lines: int) -> None:
         """Set up the flash accelerator, with its caches empty."""
-        library().configure_flash(byref(self.state), wait_states, prefetches, code_lines, data_lines)
+        library().configure_flash(self._address, wait_states, prefetches, code_lines, data_lines)
         self.enable_probes(ProbeFlag.FLASH_DATA, wait_states > 0)
 
     def stalls_at(self, pc: int) -> dict[Cause, int]:
@@ -217,11 +187,11 @@ class Hook:
 
     def clear_stalls(self) -> None:
         for page in self._pages.values():
-            ctypes.memset(page.stalls, 0, ctypes.sizeof(page.stalls))
+            _clear(page.stalls)
 
     def forget_code(self) -> None:
         """Drop every edge and probe."""
-        ctypes.memset(self.state.buckets, 0, ctypes.sizeof(self.state.buckets))
+        _clear(self.state.buckets)
         for page in self._pages.values():
             for probe in page.probes:
                 probe.flags &= ProbeFlag.BREAKPOINT | ProbeFlag.OBSERVED
@@ -231,7 +201,7 @@ class Hook:
     def _attach(self, kind: int, callback: object, last: int = _LAST_ADDRESS) -> int:
         # The binding's own hook_add would wrap the callback in Python.
         handle = c_size_t()
-        arguments = (byref(handle), kind, callback, byref(self.state), c_uint64(0), c_uint64(last))
+        arguments = (byref(handle), kind, callback, self._address, c_uint64(0), c_uint64(last))
         if status := uclib.uc_hook_add(self._engine._uch, *arguments):
             raise UcError(status)
         return handle.value

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sikem4.cores.m4.instructions import LONG_MULTIPLIES, MEMORY_KINDS, Instruction, Kind, canonical_register, parse
 from sikem4.cores.m4.rules import overlaps
 from sikem4.emu.decode import Decoded
-from sikem4.emu.hook import Hook, Probe, ProbeFlag, Role
+from sikem4.emu.hook import Hook, ProbeFlag, Role, Struct, new
 from sikem4.emu.registers import register_id
 
 _ADDRESS = re.compile(r"\[\w+(?:, #(?P<offset>-?\w+)|, \w+(?:, lsl #(?P<shift>\d))?)?\]")
@@ -21,7 +21,7 @@ class _Facts(NamedTuple):
     """What holds of an instruction wherever it stands."""
 
     flags: int
-    probe: Probe | None
+    probe: Struct | None
     aligned_move: tuple[str, str] | None  # the first register is a multiple of 4 afterwards if the second was before
     sp_checks: int  # the flags that the next instruction needs, because of what this one does to SP
 
@@ -81,16 +81,16 @@ def _role(previous: Instruction | None, access: Instruction) -> int:
 def _add_flags(hook: Hook, address: int, flags: int) -> int:
     """Return those of `flags` that are new."""
     probe = hook.probe_at(address)
-    new: int = flags & ~probe.flags
+    added: int = flags & ~probe.flags
     probe.flags |= flags
-    return new
+    return added
 
 
-def _describe(probe: Probe, template: Probe, address: int, mnemonic: str, record: Instruction) -> None:
+def _describe(probe: Struct, template: Struct, address: int, mnemonic: str, record: Instruction) -> None:
     probe.registers, probe.offset = template.registers, template.offset
     probe.shift, probe.width, probe.bytes = template.shift, template.width, template.bytes
     if record.address_registers[:1] == ("pc",):
-        probe.offset += address + 4 & (-1 if mnemonic.startswith("tb") else -4)
+        probe.offset = (probe.offset + (address + 4 & (-1 if mnemonic.startswith("tb") else -4))) % 2**32
 
 
 @lru_cache(maxsize=1 << 16)
@@ -99,7 +99,7 @@ def _facts(mnemonic: str, operands: str, size: int) -> _Facts:
     flags, probe = 0, None
     if record.kind is Kind.DIVIDE:
         flags = ProbeFlag.TRACE | ProbeFlag.DIVISION | ProbeFlag.DIVISION_TRAP | ProbeFlag.SIGNED * (mnemonic[0] == "s")
-        probe = Probe(registers=tuple(map(register_id, operands.split(", ")[-2:])))
+        probe = new("probe", registers=tuple(map(register_id, operands.split(", ")[-2:])))
     elif record.kind in MEMORY_KINDS:
         flags, probe = _access_flags(mnemonic, record), _access_probe(mnemonic, operands, record)
     if _is_unpredictable(mnemonic, operands, record):
@@ -123,15 +123,15 @@ def _access_flags(mnemonic: str, record: Instruction) -> int:
     return flags | ProbeFlag.UNALIGNED_TRAP
 
 
-def _access_probe(mnemonic: str, operands: str, record: Instruction) -> Probe:
+def _access_probe(mnemonic: str, operands: str, record: Instruction) -> Struct:
     narrow = _NARROW.match(mnemonic.partition(".")[0])
-    probe = Probe(width={"b": 1, "h": 2}[narrow[1]] if narrow else 4)
+    probe = new("probe", width={"b": 1, "h": 2}[narrow[1]] if narrow else 4)
     probe.registers = tuple(0 if name == "pc" else register_id(name) for name in record.address_registers)
     probe.bytes = probe.width * record.words
     if address := _ADDRESS.search(operands):
-        probe.shift, probe.offset = int(address["shift"] or 0), int(address["offset"] or "0", 0)
+        probe.shift, probe.offset = int(address["shift"] or 0), int(address["offset"] or "0", 0) % 2**32
     elif "db" in mnemonic or "push" in mnemonic:
-        probe.offset = -probe.bytes
+        probe.offset = -probe.bytes % 2**32
     return probe
 
 

@@ -1,33 +1,7 @@
 /* The cycle rules that depend on an address or an operand. cores/m4/rules.py has the others. */
 #include <stdint.h>
 
-enum cause { DIVISION, SLOW_BANK, UNALIGNED, FLASH_DATA, FLASH_FETCH, SHARED_RAM, CAUSES };
-enum bank { BANK_PLAIN, BANK_FLASH, BANK_CODE_RAM, BANK_HELD, BANK_SLOW }; /* further slow banks count on */
-enum role { BEGINS_RUN = 1, ENDS_RUN = 2, BUFFERED = 4 };
-enum { GRANULE_BITS = 14, LINE_BITS = 4, LINES = 1 << 17, NO_LINE = LINES };
-
-/* Flash lines in a ring, the most recently used first. The ring's head is entry NO_LINE. */
-struct cache {
-    uint32_t capacity, used;
-    struct {
-        uint32_t newer, older, is_held;
-    } lines[LINES + 1];
-};
-
-/* The STM32F4's flash accelerator. */
-struct flash {
-    uint32_t wait_states, prefetches;
-    uint32_t current, coming; /* the line in use, and the one being prefetched */
-    uint64_t ready;           /* the cycle at which `coming` has arrived */
-    struct cache instructions, data;
-};
-
-/* Accesses that keep the bus busy. Any other instruction ends a run. */
-struct run {
-    uint32_t next_pc, bank; /* after the last access */
-    uint32_t buffered;      /* cycles that the write buffer still needs */
-    uint32_t has_left_held_bank;
-};
+#include "hook.h"
 
 /* What a division adds to the two cycles that it takes at least. Operands are magnitudes. */
 static uint32_t division_stall(uint32_t dividend, uint32_t divisor)

@@ -27,13 +27,12 @@ def first_difference(
 
     def checkpoints(experiment: Callable[[], object]) -> list[int]:
         experiment()
-        return list(state.checkpoints[: min(state.events // WINDOW, CHECKPOINTS)])
+        return list(state.checkpoints[0 : min(state.events // WINDOW, CHECKPOINTS)])
 
     def events(experiment: Callable[[], object], start: int) -> list[tuple[int, int]]:
         state.window_start = start
         experiment()
-        words = state.window[: 2 * min(state.events - start, WINDOW)]
-        return list(zip(words[::2], words[1::2], strict=True))
+        return [(event.pc, event.value) for event in state.window[0 : min(state.events - start, WINDOW)]]
 
     pairs = list(zip(checkpoints(first), checkpoints(second), strict=False))
     start = WINDOW * next((index for index, (a, b) in enumerate(pairs) if a != b), len(pairs))
