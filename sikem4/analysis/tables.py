@@ -1,11 +1,16 @@
 """The tables that `sikem4 profile` and `sikem4 stack` print."""
 
+from functools import partial
+
 from sikem4.analysis.profile import FunctionCost, profile
 from sikem4.analysis.stack import StackAnalysis, Unbounded
-from sikem4.emu.source import locate
+from sikem4.emu.shadow.engine import Shadow
+from sikem4.emu.shadow.watch import FOLLOWED
+from sikem4.emu.source import Sources
 from sikem4.harness.direct import Scheme
 from sikem4.report.table import Cell, Column, Number, Table
 
+_BELOW_SP = "writes below its stack pointer, where an interrupt would overwrite the data"
 _PROFILE_COLUMNS = (
     Column("function"),
     Column("calls"),
@@ -45,17 +50,26 @@ def stack_table(scheme: Scheme, label: str) -> tuple[Table, bool]:
     analysis = StackAnalysis(routines.program)
     rows: list[list[Cell]] = []
     problems = []
+    shadow, sources = (
+        Shadow(routines.machine, routines.elf, checks_memory=True),
+        Sources(routines.elf, routines.machine),
+    )
+    scheme.before_call = partial(shadow.follow, FOLLOWED)
     for operation, call in scheme.operations():
+        below = [place for place in shadow.take_places() if place.kind == "STORED_BELOW_SP"]
+        if below:
+            problems.append(f"{operation} {_BELOW_SP}: {sources.locate(below[0].pc)}")
         try:
             bound = analysis.bound(scheme.entry(operation))
         except Unbounded as reason:
             rows.append([operation, call.stack, None, "no bound"])
-            where = locate(routines.elf, routines.program, reason.instruction)
+            where = sources.locate(reason.instruction.address)
             problems.append(f"{operation} has no bound, since {reason}: {where}")
             continue
         rows.append([operation, call.stack, bound.depth, " > ".join(f"{name} {size}" for name, size in bound.path)])
-        if call.stack > bound.depth:
-            problems.append(f"{operation} writes below its stack pointer, where an interrupt would overwrite the data")
+        if call.stack > bound.depth and not below:
+            problems.append(f"{operation} {_BELOW_SP}")
+    shadow.rest()
     return Table(f"{label}: stack, without interrupts", _STACK_COLUMNS, rows, problems), not problems
 
 

@@ -18,9 +18,8 @@ from sikem4.report.table import one_line
 if TYPE_CHECKING:
     from sikem4.harness.direct import Scheme
 
-_MAX_CALLERS = 5
 _PUBLIC_DATA_HINT = (
-    "If a value there is public, pass it to crypto_declassify, or leave its function out with --public FUNCTION."
+    "If a value there is public, pass it to crypto_declassify, or accept the place: --public FUNCTION or FILE:LINE."
 )
 
 _Verdict = tuple[bool, list[str]]  # whether an implementation passed, and the lines that say why
@@ -51,24 +50,20 @@ def add_commands(subparsers: options.Subparsers) -> None:
         help="one of %(choices)s (default: emulator)",
     )
     options.add_build_options(check)
-    check.add_argument("--secrets", type=_at_least_two, default=3, metavar="N", help="secrets to try (default: 3)")
+    check.add_argument(
+        "--secrets", type=options.positive_int, metavar="N", help="keys to try (default: 3, or 1 for a slow scheme)"
+    )
     check.add_argument(
         "--public",
         action="append",
         default=[],
-        metavar="FUNCTION",
-        help="a function that sees public data only, and is left out with all it calls; may be repeated",
+        metavar="PLACE",
+        help="a FUNCTION or FILE:LINE that decides on public data only; covers all it calls, and may be repeated",
     )
     check.add_argument(
         "--valgrind", action="store_true", help="instead, run the host build under Valgrind with secrets undefined"
     )
     check.set_defaults(run=_check_constant_time)
-
-
-def _at_least_two(text: str) -> int:
-    if (count := options.positive_int(text)) < 2:
-        raise argparse.ArgumentTypeError("a comparison takes at least 2")
-    return count
 
 
 def _as_benchmarked(args: argparse.Namespace) -> tuple["Scheme", str]:
@@ -121,7 +116,7 @@ def _choose_check(args: argparse.Namespace, target: str | None) -> Callable[[Imp
     if args.valgrind and build_options != BuildOptions():
         raise UserError("--valgrind runs the host's build, so it takes no board, -o, --lto, --no-aio or --common")
     if target is None:
-        return partial(_check_on_host if args.valgrind else _compare_traces, build_options=build_options, args=args)
+        return partial(_check_on_host if args.valgrind else _follow_secrets, build_options=build_options, args=args)
 
     platform = Native(target)
     platform.prepare()
@@ -131,26 +126,20 @@ def _choose_check(args: argparse.Namespace, target: str | None) -> Callable[[Imp
         return partial(_check_on_host, build_options=BuildOptions(variables=platform.make_variables), args=args)
     if args.public:
         raise UserError(f"on {platform.name}, --public works only with --valgrind")
-    return partial(native_ct.check, platform=platform, options=build_options, secrets=args.secrets)
+    if args.secrets == 1:
+        raise UserError(f"on {platform.name}, traces are compared, which takes at least 2 secrets")
+    return partial(native_ct.check, platform=platform, options=build_options, secrets=args.secrets or 3)
 
 
-def _compare_traces(implementation: Implementation, build_options: BuildOptions, args: argparse.Namespace) -> _Verdict:
+def _follow_secrets(implementation: Implementation, build_options: BuildOptions, args: argparse.Namespace) -> _Verdict:
     from sikem4.harness.direct import load
     from sikem4.verify.constant_time import check_constant_time, with_declassification
 
-    scheme = load(implementation, with_declassification(build_options))
+    scheme = load(implementation, with_declassification(implementation, build_options))
     findings = check_constant_time(scheme, args.secrets, args.public)
-    lines = []
-    for each in findings:
-        same = f"same branches and addresses in {each.runs} runs of {each.instructions:,} instructions"
-        lines.append(f"{each.operation}: {each.leak or same}")
-        callers = list(dict.fromkeys(each.callers))
-        lines += [f"  that function is called from {place}" for place in callers[:_MAX_CALLERS]]
-        if len(callers) > _MAX_CALLERS:
-            lines.append(f"  and from {len(callers) - _MAX_CALLERS} more")
-        lines += [f"{each.operation}: warning: a division, whose time varies: {place}" for place in each.divisions]
+    lines = [line for each in findings for line in each.lines()]
     lines += [f"{each.name}: has no secret" for each in implementation.primitive.operations if not each.has_secret]
-    passed = not any(each.leak for each in findings)
+    passed = not any(each.leaks for each in findings)
     return passed, lines if passed else [*lines, _PUBLIC_DATA_HINT]
 
 

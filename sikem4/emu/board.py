@@ -11,6 +11,7 @@ from sikem4.emu.cpu import SLICE
 from sikem4.emu.faults import Fault
 from sikem4.emu.machine import MAX_SERIAL, End, Machine
 from sikem4.emu.program import Program, read_program
+from sikem4.emu.shadow.watch import Watch
 from sikem4.errors import UserError
 
 _FOREVER = 1 << 62
@@ -21,7 +22,7 @@ class Run:
     """What an image did.
 
     `end` is "idle" once the firmware waits for good, "timeout" at a limit of time, "flood" at the limit of output,
-    "stopped" if `on_serial` asked for it, and "error" after a lock-up or the misuse of a peripheral.
+    "stopped" if `on_serial` or a finding ended it, and "error" after a lock-up or the misuse of a peripheral.
     """
 
     serial: bytes
@@ -33,6 +34,8 @@ class Run:
     clock_hz: int
     cycles_valid: bool
     unmodelled: str | None = None  # why the cycles are not valid
+    finding: str | None = None  # of the shadow
+    unfollowed: tuple[str, ...] = ()  # the calls that were too long for the shadow
 
 
 def run_image(
@@ -50,19 +53,23 @@ def run_image(
     """Run `image` as a flasher would write it, for at most `timeout` seconds and `max_cycles` cycles.
 
     `max_silence` limits the cycles since the last serial byte, and `max_serial` the bytes in all.
-    `elf` only gives names to addresses. `on_serial` gets each byte as it is sent, and ends the run by returning True.
+    `elf` gives names to addresses, and has the shadow check the calls that the program marks with `shadow_begin`.
+    `on_serial` gets each byte as it is sent, and ends the run by returning True.
     Without `timed`, wait states and slow banks cost nothing, and the run takes less time.
     """
     machine = Machine(board, read_program(elf) if elf else Program(), timed=timed)
     machine.max_serial, machine.on_serial = max_serial, on_serial
     machine.power_up({board.flash.start: _read_image(image, board)})
     cpu, give_up = machine.cpu, math.inf if timeout is None else time.monotonic() + timeout
+    watch = Watch(machine, elf) if elf and Watch.is_wanted(cpu.program) else None
     while not machine.end:
         limit = min(max_cycles or _FOREVER, machine.last_sent + (max_silence or _FOREVER))
         if cpu.state.cycles >= limit or time.monotonic() >= give_up:
             machine.end = "timeout"
         else:
             machine.advance(min(cpu.state.cycles + SLICE, limit))
+        if watch:
+            watch.serve()
     return Run(
         serial=bytes(machine.serial),
         end=machine.end,
@@ -73,6 +80,8 @@ def run_image(
         clock_hz=machine.chip.clocks.core_hz,
         cycles_valid=not machine.unmodelled,
         unmodelled=machine.unmodelled,
+        finding=watch.finding if watch else None,
+        unfollowed=tuple(watch.unfollowed) if watch else (),
     )
 
 

@@ -50,19 +50,9 @@ static void charge(struct state *s, uint32_t pc, enum cause cause, uint32_t cycl
 
 static void trace(struct state *s, uint32_t pc, uint32_t value)
 {
-    if (s->public_depth) {
-        return;
-    }
-    if (s->events - s->window_start < WINDOW) {
-        s->window[s->events - s->window_start] = (struct event){pc, value};
-    }
     /* Each step is a bijection of the digest, so a single difference never cancels. */
     s->digest = (s->digest ^ (((uint64_t)pc << 32) | value)) * 0x9E3779B97F4A7C15U;
     s->digest ^= s->digest >> 32;
-    s->events++;
-    if (s->events % WINDOW == 0 && s->events / WINDOW <= CHECKPOINTS) {
-        s->checkpoints[(s->events / WINDOW) - 1] = s->digest;
-    }
 }
 
 static void leave_frames(struct state *s, uint32_t address)
@@ -75,7 +65,6 @@ static void leave_frames(struct state *s, uint32_t address)
     while (depth && s->depth >= depth) {
         const struct frame *frame = &s->frames[--s->depth];
 
-        s->public_depth -= frame->function->is_public;
         if (--frame->function->depth == 0) {
             frame->function->total_cycles += s->cycles - frame->entered;
         }
@@ -87,7 +76,6 @@ static void follow_calls(struct state *s, const struct edge *edge)
     if (edge->flags & (EDGE_CALL | EDGE_TAIL_CALL)) {
         if (s->depth < FRAMES) {
             s->frames[s->depth++] = (struct frame){edge->function, s->cycles, edge->return_address};
-            s->public_depth += edge->function->is_public;
             edge->function->depth++;
         }
     } else if (edge->flags & EDGE_MAY_RETURN) {

@@ -28,7 +28,7 @@ struct run {
     uint32_t has_left_held_bank;
 };
 
-enum { BUCKETS = 1 << 14, FRAMES = 1 << 12, CHECKPOINTS = 1 << 16, WINDOW = 1 << 16 };
+enum { BUCKETS = 1 << 14, FRAMES = 1 << 12 };
 enum { PAGE_BITS = 10, PROBES_IN_PAGE = 1 << (PAGE_BITS - 1), CODE_PAGES = 1 << 20 };
 enum stop { STOP_NONE, STOP_NEW_EDGE, STOP_WATCHED, STOP_DEADLINE, STOP_HALT };
 enum { EDGE_CALL = 1, EDGE_TAIL_CALL = 2, EDGE_MAY_RETURN = 4, EDGE_AFTER_BRANCH = 8 };
@@ -55,8 +55,7 @@ enum {
 
 struct function {
     uint64_t total_cycles;
-    uint32_t depth;     /* above 1 in recursion, whose time must count once */
-    uint32_t is_public; /* neither it nor its callees are traced */
+    uint32_t depth; /* above 1 in recursion, whose time must count once */
 };
 
 /* The first need of a flash line in a block. */
@@ -95,10 +94,6 @@ struct page {
     uint64_t stalls[PROBES_IN_PAGE][CAUSES];
 };
 
-struct event {
-    uint32_t pc, value;
-};
-
 struct state {
     int (*stop_cpu)(void *cpu);
     int (*read_register)(void *cpu, int id, void *value);
@@ -116,14 +111,12 @@ struct state {
     uint32_t probe_flags, sp_register;
     uint32_t fault, fault_pc, fault_address; /* `fault` is the flag of the probe that failed */
     uint32_t halting, free_steps;            /* the debugger lets `free_steps` instructions pass unseen */
-    uint32_t follow_calls, depth, public_depth;
+    uint32_t follow_calls, depth;
     uint32_t stack_limit;
-    uint64_t events, digest, window_start;
+    uint64_t digest;
 
     struct edge *buckets[BUCKETS];
     struct frame frames[FRAMES];
-    uint64_t checkpoints[CHECKPOINTS]; /* the digest after each WINDOW events */
-    struct event window[WINDOW];
     struct page *pages[CODE_PAGES];
     uint8_t banks[1 << (32 - GRANULE_BITS)];
     struct run run;

@@ -15,9 +15,6 @@ from unicorn.unicorn_py3.unicorn import Uc, UcError, uclib
 from sikem4 import native
 from sikem4.cores.m4.rules import Cause
 
-WINDOW = 1 << 16
-"""Trace events between two checkpoints, and the number that one run can record."""
-CHECKPOINTS = 1 << 16
 FAST_CODE_END = 0x1000_0000
 """Above it every instruction is hooked. Choosing among them takes a hook that slows each store within its range."""
 

@@ -13,6 +13,7 @@ from sikem4.emu.registers import register_id
 _ADDRESS = re.compile(r"\[\w+(?:, #(?P<offset>-?\w+)|, \w+(?:, lsl #(?P<shift>\d))?)?\]")
 _NARROW = re.compile(r"(?:(?:ldr|str)(?:ex|s)?|tb)(b|h(?![is]$))")  # ldrhi and ldrhs are words under a condition
 _MOVE_BY_CONSTANT = re.compile(r"(?:(?:add|sub)[sw]?|(movs?))(?:\.w)? (\w+)(?:, ([a-z]\w+))?(?:, #(\w+))?")
+_NEON_TRANSFER = re.compile(r"v(ld|st)[1-4]")  # which Unicorn would run
 _NAME = re.compile(r"\b[a-z]\w+")
 _LOWEST_FLASH = 0x0800_0000  # code below it runs through the alias at 0, which may be RAM
 
@@ -104,6 +105,8 @@ def _facts(mnemonic: str, operands: str, size: int) -> _Facts:
         flags, probe = _access_flags(mnemonic, record), _access_probe(mnemonic, operands, record)
     if _is_unpredictable(mnemonic, operands, record):
         flags |= ProbeFlag.UNPREDICTABLE
+    if _NEON_TRANSFER.match(mnemonic):
+        flags |= ProbeFlag.UNDEFINED
     move = _aligned_move(mnemonic, operands, record)
     writes_sp = not record.writes.isdisjoint(("sp", "msp", "psp"))
     is_arbitrary = writes_sp and move != ("sp", "sp")

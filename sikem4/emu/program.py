@@ -36,6 +36,7 @@ class Program:
     segments: dict[int, bytes] = field(default_factory=dict)  # contents by the address that a flasher writes them to
     undefined: list[str] = field(default_factory=list)  # names that the linker did not find
     data_marks: list[tuple[int, bool]] = field(default_factory=list)  # where data (True) or code starts, by address
+    compiled: dict[int, bool] = field(default_factory=dict)  # whether the code that starts at an address is from C
 
     def function_at(self, address: int) -> Symbol | None:
         """Return the function that holds `address`, or failing that the nearest before it."""
@@ -90,12 +91,17 @@ def _read(elf: ELFFile) -> Program:
 
     table = elf.get_section_by_name(".symtab")
     functions: dict[int, Symbol] = {}
+    is_compiled = False
     for symbol in table.iter_symbols() if isinstance(table, SymbolTableSection) else ():
         kind, is_local = symbol["st_info"]["type"], symbol["st_info"]["bind"] == "STB_LOCAL"
         address = symbol["st_value"] & ~(kind == "STT_FUNC")
         if symbol.name.startswith("$"):
             program.data_marks.append((address, symbol.name.startswith("$d")))
+            if symbol.name.startswith("$t"):
+                program.compiled[address] = is_compiled
             continue
+        if kind == "STT_FILE":  # it comes before its object's local symbols, and has no name under LTO
+            is_compiled = symbol.name.endswith(".c") or symbol.name in ("", "<artificial>")
         if not symbol.name or kind == "STT_FILE":
             continue
         if symbol["st_shndx"] == "SHN_UNDEF":

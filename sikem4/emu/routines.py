@@ -30,7 +30,6 @@ _BOOT_CYCLES = 1 << 28
 _CALLERS, _CODE_MEMORIES, _MEMORY_MASK = 3 << 20, (0, 0x0800_0000, 0x1000_0000, 0x2000_0000), 0xF800_0000
 _STACK, _BUFFERS = 0x3000_0000, 0x3800_0000  # each on its own, so that any overflow faults
 _RANDOM, _RANDOM_SIZE = 0x6000_0000, 16 << 20  # outside the chip's RAM, so that searches of RAM do not meet it
-_SCRATCH = range(0x7000_0000, 0x7400_0000)
 _PAINT = 0xDEADBEEF
 _THUMB = 1 << 24  # in xPSR
 _REGISTERS = (*(f"r{n}" for n in range(13)), "sp", "lr", "xpsr", *(f"s{n}" for n in range(32)))
@@ -64,8 +63,8 @@ class Routines:
     Otherwise `clock_mhz` may choose one of the board's clocks, for its flash wait states.
     """
 
-    scratch = _SCRATCH
-    """Writable memory outside the chip, which `ram` and `reset` leave alone."""
+    randomness = range(_RANDOM, _RANDOM + _RANDOM_SIZE)
+    """Where `set_random` puts its bytes."""
 
     def __init__(
         self,
@@ -85,7 +84,6 @@ class Routines:
             *(stack, self._buffers),
             *(Region.empty(start + _CALLERS, 64 << 10, executable=True) for start in _CODE_MEMORIES),
             Region.empty(_RANDOM, _RANDOM_SIZE),
-            Region.empty(_SCRATCH.start, len(_SCRATCH), writable=True),
         )
         self.cpu, self._memory = self.machine.cpu, self.machine.memory
         self._rams = [*self._memory.rams, self._buffers, *(() if boot else (stack,))]
@@ -93,13 +91,13 @@ class Routines:
             for region in (stack, self._buffers):
                 self.cpu.hook.set_bank(region.start, region.size, self.cpu.hook.bank_at(board.rams[-1].start))
         self._wait_states = 0 if boot else self._wait_states_at(clock_mhz)
-        self._stack = self._boot() if boot else self._load(stack)
+        self.stack = self._boot() if boot else self._load(stack)
         self._floor_variable = self.program.addresses.get("stack_floor") if boot else None
-        self._paint = memoryview(struct.pack("<I", _PAINT) * (len(self._stack) // 4))
+        self._paint = memoryview(struct.pack("<I", _PAINT) * (len(self.stack) // 4))
         self._start = self.save()
         self._registers = RegisterSet(self.cpu.engine, _REGISTERS)
         self._callers: dict[int, int] = {}
-        self.cpu.stack_top = self._stack.stop
+        self.cpu.stack_top = self.stack.stop
         self.cpu.state.follow_calls = True
         self.reset()
 
@@ -170,14 +168,6 @@ class Routines:
         self.write(self.symbol("randombytes_source"), struct.pack("<I", address))
         return address
 
-    def set_public(self, name: str) -> None:
-        """Leave a function, its compiler-made clones and all that they call out of traces."""
-        functions = [function for function in self.program.functions if function.name.partition(".")[0] == name]
-        if not functions:
-            raise EmulationError(f"{self.elf.name} has no function {name}; if it was inlined, name its caller")
-        for function in functions:
-            self.cpu.blocks.functions[function].is_public = True
-
     def call(self, name: str | int, *arguments: int, trace: bool = False, max_cycles: int = MAX_CYCLES) -> Call:
         """Call a function, by name or address, with word-sized arguments.
 
@@ -188,7 +178,7 @@ class Routines:
         name = name if isinstance(name, str) else self.program.name_at(target) or hex(target)
         before = self.prepare(target, arguments)
         cpu.hook.enable_probes(hook.ProbeFlag.TRACE, trace)
-        state.instructions = state.events = state.digest = 0
+        state.instructions = state.digest = 0
         started = state.cycles
 
         self._run(name, cpu.pc + 6, max_cycles)
@@ -210,9 +200,9 @@ class Routines:
     def prepare(self, target: int, arguments: Sequence[int]) -> dict[str, int]:
         """Set the CPU up at a `bl` to `target`, which a `wfi` follows. Returns the registers."""
         words = [argument % 2**32 for argument in arguments]
-        stack = self._stack.stop - 4 * len(words[4:]) & -8
+        stack = self.stack.stop - 4 * len(words[4:]) & -8
         floor = self._stack_floor()
-        self._memory.write(floor, self._paint[floor - self._stack.start :])
+        self._memory.write(floor, self._paint[floor - self.stack.start :])
         self.write(stack, struct.pack(f"<{len(words[4:])}I", *words[4:]))
         registers = _SENTINELS | {f"r{n}": word for n, word in enumerate(words[:4])} | {"sp": stack, "xpsr": _THUMB}
         self._registers.write(registers)
@@ -226,7 +216,7 @@ class Routines:
     def _stack_floor(self) -> int:
         """Where a heap grows towards the stack, the firmware keeps the border in a variable."""
         floor = self._memory.read_word(self._floor_variable) if self._floor_variable else 0
-        return floor if floor in self._stack else self._stack.start
+        return floor if floor in self.stack else self.stack.start
 
     def _wait_states_at(self, mhz: int | None) -> int:
         clocks = {clock.mhz: clock.wait_states for clock in self.board.clocks}
@@ -295,6 +285,6 @@ class Routines:
         return f"it needs {names[0]}, which no file defines" if names and place in MISSING_SYMBOLS else None
 
     def _abandon_frames(self) -> None:
-        self.cpu.state.depth = self.cpu.state.public_depth = 0
+        self.cpu.state.depth = 0
         for function in self.cpu.blocks.functions.values():
             function.depth = 0

@@ -37,8 +37,7 @@ class Scheme(ABC):
         self.buffers = {name: range(at, at + size) for name, (at, size) in zip(self._BUFFERS, table, strict=True)}
         self.start = routines.save()  # what every call starts from, so that it can be repeated
         self.trace = False
-        self.replays = False  # whether a call gets what the last call without it declassified, in place of its own
-        self._declassified_end = routines.scratch.start
+        self.before_call: Callable[[], None] = lambda: None  # once its inputs are in place
 
     def entry(self, operation: str) -> int:
         """Return the address of an operation: the scheme's own function, unless a macro adds to the call."""
@@ -72,9 +71,7 @@ class Scheme(ABC):
         for name, buffer in self.buffers.items():
             routines.write(buffer.start, inputs.get(name, b"").ljust(len(buffer), b"\0"))
         random_end = routines.set_random(random) + len(random)
-        log = routines.symbol("declassified")
-        log_end = self._declassified_end if self.replays else routines.scratch.stop
-        routines.write(log, struct.pack("<3I", routines.scratch.start, log_end, self.replays))
+        self.before_call()
 
         routines.cpu.blocks.clear_counts()
         words = (self.buffers[each].start if isinstance(each, str) else each for each in arguments)
@@ -84,8 +81,6 @@ class Scheme(ABC):
             if error.fault and error.fault.address == random_end:
                 raise EmulationError(f"{operation} draws more than the limit of {len(random):,} random bytes") from None
             raise EmulationError(f"{error}{self._circumstances(error)}", error.fault) from None
-        if not self.replays:
-            self._declassified_end = int.from_bytes(routines.read(log, 4), "little")
         return call
 
     def _circumstances(self, error: EmulationError) -> str:

@@ -1,28 +1,38 @@
-"""Runs a scheme's Cortex-M4 code with different secrets, and compares every branch, data address and division."""
+"""Follows a scheme's secrets through its Cortex-M4 code, to every branch, address and division that they decide."""
 
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from sikem4.catalog.primitives import KEM, SIGNATURE, Primitive
-from sikem4.cores.m4.instructions import Kind
-from sikem4.emu import Routines
-from sikem4.emu.decode import Decoded
-from sikem4.emu.source import locate, source_place
-from sikem4.emu.trace import first_difference
+from sikem4.emu.shadow.engine import Place, Shadow
+from sikem4.emu.source import Line, Sources
 from sikem4.errors import UserError
-from sikem4.harness import BuildOptions
+from sikem4.harness import BuildOptions, Implementation
 from sikem4.harness.direct import Kem, Scheme, Signer, stream
 
-_WHAT_DIFFERS = {
-    "branch": "a branch goes another way",
-    "address": "a data address differs",
-    "division": "a division has other operands",
-    "condition": "a conditional access or division runs only once",
+_DECIDED = {
+    "BRANCH": "a branch",
+    "ADDRESS": "an address",
+    "DIVISION": "the time of a division",
+    "CONDITIONAL": "whether a load, store or division happens",
 }
+_SECRETS, _SLOW = 3, 30_000_000  # by default, no new key is tried after so many instructions
+_MAX_CALLERS = 3
+_PQM4_GUARD = "PQCLEAN_CRYPTO_DECLASSIFY"
+_LINES = re.compile(r"(.+):(\d+)")
 
-Experiment = tuple[str, Callable[[], tuple[Any, ...]]]  # what it changes, and an operation with its inputs
+
+@dataclass
+class Leak:
+    """One line at which a secret decides something."""
+
+    text: str
+    callers: dict[str, None] = field(default_factory=dict)  # each chain once, in order
+    origins: dict[str, None] = field(default_factory=dict)
 
 
 @dataclass
@@ -30,110 +40,163 @@ class Finding:
     """The verdict on one operation."""
 
     operation: str
-    runs: int
-    instructions: int  # of the first run
-    leak: str | None = None
-    callers: list[str] = field(default_factory=list)  # of the function that leaks, which may be libc's
-    divisions: list[str] = field(default_factory=list)
+    runs: int = 0
+    instructions: int = 0  # in all of them
+    leaks: dict[tuple[str, Line | int], Leak] = field(default_factory=dict)
+    accepted: set[str] = field(default_factory=set)  # the public places at which a secret did decide
+
+    def lines(self) -> Iterator[str]:
+        if not self.leaks:
+            runs = f"{self.runs} run{'s' * (self.runs > 1)}, {self.instructions:,} instructions"
+            but = f", but for {', '.join(sorted(self.accepted))}" if self.accepted else ""
+            yield f"{self.operation}: no secret decides a branch, an address or a division{but} ({runs})"
+        for leak in self.leaks.values():
+            yield f"{self.operation}: {leak.text}"
+            yield from (f"  called from {chain}" for chain in list(leak.callers)[:_MAX_CALLERS])
+            if len(leak.callers) > _MAX_CALLERS:
+                yield f"  and in {len(leak.callers) - _MAX_CALLERS} more ways"
+            yield from (f"  the secret comes from {origin}" for origin in list(leak.origins)[:_MAX_CALLERS])
 
 
-def with_declassification(options: BuildOptions) -> BuildOptions:
+def with_declassification(implementation: Implementation, options: BuildOptions) -> BuildOptions:
     """Options under which crypto_declassify is a call that the checks can see, where a benchmark has nothing."""
+    flags = "-DCHECK_CONSTANT_TIME"
+    if guard := _guard_of_empty_macro(implementation.folder):
+        flags += f" -D{guard} -include common/crypto_declassify.h"  # ours takes that header's place
     variables = dict(options.variables)
-    variables["EXTRA_CFLAGS"] = f"{variables.get('EXTRA_CFLAGS', '')} -DCHECK_CONSTANT_TIME".strip()
+    variables["EXTRA_CFLAGS"] = f"{variables.get('EXTRA_CFLAGS', '')} {flags}".strip()
     return replace(options, variables=tuple(variables.items()))
 
 
-def check_constant_time(scheme: Scheme, secrets: int = 2, public: Sequence[str] = ()) -> list[Finding]:
-    """Try each operation that has a secret with `secrets` different ones, leaving out the `public` functions."""
-    for name in (*public, *{"crypto_declassify"} & scheme.routines.program.addresses.keys()):
-        scheme.routines.set_public(name)
-    scheme.trace = True
-    return _CHECKS[scheme.primitive](scheme, secrets)
+def _guard_of_empty_macro(folder: Path) -> str | None:
+    """pqm4's header makes the call an empty macro, and a scheme may have a copy of it."""
+    if (header := folder / "crypto_declassify.h").is_file():
+        found = re.search(r"#\s*ifndef\s+(\w+).*#\s*define\s+crypto_declassify\(", header.read_text("latin-1"), re.S)
+        return found[1] if found else None
+    includes_it = any(header.name in file.read_text("latin-1") for file in folder.glob("*.[ch]"))
+    return _PQM4_GUARD if includes_it else None
 
 
-def _check_keypair(scheme: Scheme, secrets: int) -> tuple[Finding, bytes, list[bytes]]:
-    """Return the verdict, a public key, and secret keys of which the first belongs to it."""
-    keypair, [(pk, sk), *others] = _compare(scheme, "keypair", _with_randomness("keypair", scheme.keypair, secrets))
-    # Secret keys often embed the public key, on which code may branch; that part must stay the same.
-    return keypair, pk, [sk, *(other_sk.replace(other_pk, pk) for other_pk, other_sk in others)]
+def check_constant_time(scheme: Scheme, secrets: int | None = None, public: Sequence[str] = ()) -> list[Finding]:
+    """Follow the secrets of `secrets` keys through each operation that has any, and accept the `public` places."""
+    check, booted = _Check(scheme, public), scheme.start
+    for number in range(secrets or _SECRETS):
+        scheme.start = booted
+        _OPERATIONS[scheme.primitive](scheme, check, number, *check.keypair(stream(f"keypair {number}")))
+        if not secrets and sum(each.instructions for each in check.findings.values()) > _SLOW:
+            break
+    check.shadow.rest()
+    return list(check.findings.values())
 
 
-def _check_kem(kem: Kem, secrets: int) -> list[Finding]:
-    keypair, pk, keys = _check_keypair(kem, secrets)
-    encaps, [(ct, sent), *_] = _compare(kem, "encaps", _with_randomness("encaps", partial(kem.encaps, pk), secrets))
-    experiments: list[Experiment] = [
-        ("a valid ciphertext", partial(kem.decaps, ct, keys[0])),
-        ("one bit of the ciphertext flipped", partial(kem.decaps, ct[:-1] + bytes([ct[-1] ^ 1]), keys[0])),
-    ]
-    for n, sk in enumerate(keys[1:]):
-        run = partial(kem.decaps, stream(f"ciphertext {n}", len(ct)), sk)
-        experiments.append(("another secret key and a random ciphertext", run))
-    decaps, [(received,), *_] = _compare(kem, "decaps", experiments)
-    kem.require(sent == received)
-    return [keypair, encaps, decaps]
+class _Check:
+    def __init__(self, scheme: Scheme, public: Sequence[str]) -> None:
+        self._scheme, self._routines, self._public = scheme, scheme.routines, public
+        self.shadow = Shadow(self._routines.machine, self._routines.elf, checks_memory=False)
+        self._sources = Sources(self._routines.elf, self._routines.machine)
+        self.findings: dict[str, Finding] = {}
+        self._statics: dict[int, bytes] | None = None  # the taint that key generation leaves
+        self._secret_parts: list[range] = []
+        for name in public:
+            # The debugging information also names inlined functions and files.
+            word = Path(lines[1]).name if (lines := _LINES.fullmatch(name)) else name
+            if not re.search(rb"[\0/]%s[\0.]" % re.escape(word.encode()), self._routines.elf.read_bytes()):
+                raise UserError(f"{self._routines.elf.name} has no {'file' if lines else 'function'} {word}")
+
+    def keypair(self, random: bytes) -> tuple[bytes, bytes]:
+        """Check key generation, and learn which parts of its secret key are secret."""
+        scheme, shadow = self._scheme, self.shadow
+        self._statics, self._secret_parts = None, []
+        pk, sk = self.run("keypair", partial(scheme.keypair, random))
+        home, key = scheme.buffers["pk"].start, scheme.buffers["sk"]
+
+        # Once more, now that the public key is known: whatever equals a part of it is public at once.
+        with shadow.recognising(pk, home, 0):
+            self._follow(partial(scheme.keypair, random))
+            shadow.recognise(key)
+            secret, statics = shadow.tainted_bits(key), shadow.save()
+        finding = self.findings["keypair"]
+        if finding.leaks or finding.accepted:
+            # A secret can then reach the key through a branch, and leave no taint. Public is what comes from pk.
+            with shadow.recognising(pk, home, shadow.origin("the public key")):
+                self._follow(partial(scheme.keypair, random), randomness_is_secret=False)
+                shadow.recognise(key)
+            secret = bytes(bits or not from_pk for bits, from_pk in zip(secret, shadow.tainted_bits(key), strict=True))
+        if pk in sk:
+            secret = secret[: sk.find(pk)] + bytes(len(pk)) + secret[sk.find(pk) + len(pk) :]
+        self._statics = statics
+        self._secret_parts = [range(*part.span()) for part in re.finditer(b"[^\0]+", secret)]
+        scheme.start = self._routines.save()
+        return pk, sk
+
+    def run(self, operation: str, run: Callable[[], tuple[Any, ...]], *, has_key: bool = False) -> list[Any]:
+        """Note what the secrets decide in an operation, and return its outputs."""
+        finding = self.findings.setdefault(operation, Finding(operation))
+        (call, *outputs), places = self._follow(run, has_key=has_key)
+        finding.runs += 1
+        finding.instructions += call.instructions
+        origins = [self.shadow.place(origin) for origin in {place.origin for place in places}]
+        self._sources.look_up(pc for place in (*places, *origins) for pc in (place.pc, *place.callers))
+        for place in places:
+            self._note(finding, place)
+        return outputs
+
+    def _follow(
+        self, run: Callable[[], tuple[Any, ...]], *, has_key: bool = False, randomness_is_secret: bool = True
+    ) -> tuple[tuple[Any, ...], list[Place]]:
+        shadow, buffers = self.shadow, self._scheme.buffers
+        shadow.restore(self._statics)
+        for span in (*buffers.values(), self._routines.stack):
+            shadow.taint(span, 0)
+        for part in self._secret_parts if has_key else ():
+            origin = shadow.origin(f"bytes {part.start} to {part.stop - 1} of the secret key")
+            shadow.taint(buffers["sk"][part.start : part.stop], origin)
+        shadow.taint_loads(self._routines.randomness, randomness_is_secret)
+        shadow.follow()
+        return run(), [place for place in shadow.take_places() if place.kind in _DECIDED]
+
+    def _note(self, finding: Finding, place: Place) -> None:
+        sources = self._sources
+        lines = [line for pc in (place.pc, *place.callers) for line in sources.lines(pc)]
+        names = {self._routines.program.name_at(pc) or "" for pc in (place.pc, *place.callers)}
+        if accepted := [each for each in self._public if _covers(each, lines, names)]:
+            finding.accepted.update(accepted)
+            return
+        key = (place.kind, lines[0] if lines[0].number else place.pc)
+        if key not in finding.leaks:
+            finding.leaks[key] = Leak(f"a secret decides {_DECIDED[place.kind]}: {sources.locate(place.pc)}")
+        if place.callers:
+            finding.leaks[key].callers[sources.chain(place.callers)] = None
+        finding.leaks[key].origins[self._origin(self.shadow.place(place.origin))] = None
+
+    def _origin(self, origin: Place) -> str:
+        if origin.kind == "GIVEN":
+            return self.shadow.description(origin)
+        lines = [line for pc in (origin.pc, *origin.callers) for line in self._sources.lines(pc)]
+        return ", ".join(["randombytes", *(f"called from {line}" for line in lines[1:2])])
 
 
-def _check_signer(signer: Signer, secrets: int) -> list[Finding]:
-    keypair, pk, keys = _check_keypair(signer, secrets)
-    experiments = _with_randomness("sign", partial(signer.sign, keys[0]), secrets)
-    experiments += [("another secret key", partial(signer.sign, sk, stream("sign 0"))) for sk in keys[1:]]
-    sign, [(sm,), *_] = _compare(signer, "sign", experiments)
-    signer.trace = signer.replays = False
+def _covers(public: str, lines: list[Line], symbols: set[str]) -> bool:
+    if place := _LINES.fullmatch(public):
+        return any(line.number == int(place[2]) and line.file.name == Path(place[1]).name for line in lines)
+    # A compiler's clone of a function has a suffix.
+    return any(name.partition(".")[0] == public for name in (*symbols, *(line.function for line in lines)))
+
+
+def _check_kem(kem: Kem, check: _Check, number: int, pk: bytes, sk: bytes) -> None:
+    ct, sent = check.run("encaps", partial(kem.encaps, pk, stream(f"encaps {number}")))
+    kem.require(check.run("decaps", partial(kem.decaps, ct, sk), has_key=True) == [sent])
+    invalid = stream(f"ciphertext {number}", len(ct)) if number else ct[:-1] + bytes([ct[-1] ^ 1])
+    check.run("decaps", partial(kem.decaps, invalid, sk), has_key=True)
+
+
+def _check_signer(signer: Signer, check: _Check, number: int, pk: bytes, sk: bytes) -> None:
+    [sm] = check.run("sign", partial(signer.sign, sk, stream(f"sign {number}")), has_key=True)
+    check.shadow.state.budget = 0
     signer.require(signer.verify(sm, pk)[1])
-    return [keypair, sign]
 
 
-_CHECKS: dict[Primitive, Callable[[Any, int], list[Finding]]] = {KEM: _check_kem, SIGNATURE: _check_signer}
-
-
-def _with_randomness(operation: str, run: Callable[[bytes], tuple[Any, ...]], count: int) -> list[Experiment]:
-    def draw_and_run(n: int) -> tuple[Any, ...]:
-        return run(stream(f"{operation} {n}"))
-
-    return [("other randomness", partial(draw_and_run, n)) for n in range(count)]
-
-
-def _compare(
-    scheme: Scheme, operation: str, experiments: Sequence[Experiment]
-) -> tuple[Finding, list[tuple[bytes, ...]]]:
-    """Compare each experiment with the first, whose RAM the next operation starts from. Returns their outputs too."""
-    routines = scheme.routines
-    where = partial(locate, routines.elf, routines.program)
-    place = partial(source_place, routines.elf, routines.program)
-
-    def run(index: int) -> tuple[Any, ...]:
-        scheme.replays = index > 0
-        return experiments[index][1]()
-
-    def executed_divisions() -> set[Decoded]:
-        return {each for _, code in routines.cpu.blocks.executed() for each in code if each.record.kind is Kind.DIVIDE}
-
-    first, *output = run(0)
-    finding, outputs = Finding(operation, len(experiments), first.instructions), [tuple(output)]
-    left_by_first, divisions = routines.save(), executed_divisions()
-    for index, (change, _) in enumerate(experiments[1:], start=1):
-        call, *output = run(index)
-        outputs.append(tuple(output))
-        divisions |= executed_divisions()
-        if call.trace != first.trace and not finding.leak:
-            difference = first_difference(routines, partial(run, 0), partial(run, index))
-            if not difference:
-                raise UserError(f"the traces of {operation} differ, but too far in to say where")
-            finding.leak = f"with {change}, {_WHAT_DIFFERS[difference.kind]}: {where(difference.instruction)}"
-            finding.callers = [place(call) for call in _calls_of(routines, difference.instruction)]
-    finding.divisions = [where(instruction) for instruction in sorted(divisions, key=lambda each: each.address)]
-    scheme.start = left_by_first
-    return finding, outputs
-
-
-def _calls_of(routines: Routines, leak: Decoded) -> list[Decoded]:
-    """The calls and tail calls of the last run that entered the function which holds `leak`."""
-    function_at = routines.program.function_at
-    function = function_at(leak.address)
-    calls = {
-        last
-        for _, (*_, last) in routines.cpu.blocks.executed()
-        if function and last.target == function.address and function_at(last.address) not in (None, function)
-    }
-    return sorted(calls, key=lambda call: call.address)
+_OPERATIONS: dict[Primitive, Callable[[Any, _Check, int, bytes, bytes], None]] = {
+    KEM: _check_kem,
+    SIGNATURE: _check_signer,
+}

@@ -1,4 +1,4 @@
-"""The host build under Valgrind, with secrets marked undefined: it follows data, where traces only compare runs."""
+"""The host build under Valgrind, with secrets marked undefined."""
 
 import subprocess
 import tempfile
@@ -19,15 +19,17 @@ _MAIN_STACK_BYTES = 1 << 27  # some signers keep tens of megabytes there
 def run_memcheck(
     implementation: Implementation, public: Sequence[str] = (), options: BuildOptions | None = None
 ) -> str | None:
-    """Return Valgrind's report if it objects to anything outside the `public` functions."""
+    """Return Valgrind's report if it objects to anything outside the `public` places."""
     options = options or BuildOptions()
     if implementation.has_assembly and "TARGET" not in options.make_variables():
         raise UserError("Valgrind runs the host build, and assembly has none: choose a portable implementation")
     valgrind = require_tool("valgrind")
-    program = build(implementation, with_declassification(options), ["host-memcheck"]).host("memcheck").absolute()
+    options = with_declassification(implementation, options)
+    program = build(implementation, options, ["host-memcheck"]).host("memcheck").absolute()
     with tempfile.TemporaryDirectory() as scratch:
         suppressions = Path(scratch) / "public.supp"
-        rules = (f"{{\npublic\nMemcheck:{use}\n...\nfun:{name}*\n}}\n" for name in public for use in _UNDEFINED_USES)
+        frames = [f"src:{place}" if ":" in place else f"fun:{place}*" for place in public]
+        rules = (f"{{\npublic\nMemcheck:{use}\n...\n{frame}\n}}\n" for frame in frames for use in _UNDEFINED_USES)
         suppressions.write_text("".join(rules))
         command = [
             *(valgrind, "--quiet", f"--error-exitcode={_FOUND_ERRORS}", "--num-callers=30"),

@@ -63,7 +63,8 @@ def analyse(installed):
     """Demands that all three analyses succeed, and returns the functions of each operation's profile."""
 
     def run(files, **options):
-        scheme = load(installed(files), with_declassification(BuildOptions(**options)))
+        implementation = installed(files)
+        scheme = load(implementation, with_declassification(implementation, BuildOptions(**options)))
         booted = scheme.start
         profiles = profile_tables(scheme, "", None)
         for each in profiles:
@@ -73,7 +74,7 @@ def analyse(installed):
         table, is_bounded = stack_table(scheme, "")
         assert is_bounded, table
         scheme.start = booted
-        assert [each.leak for each in check_constant_time(scheme) if each.leak] == []
+        assert [each.leaks for each in check_constant_time(scheme, secrets=1) if each.leaks] == []
         return [{row[0] for row in each.rows} for each in profiles]
 
     return run

@@ -1,7 +1,6 @@
 """Direct calls: counts, the calling convention, faults and traces."""
 
 import random
-from functools import partial
 
 import pytest
 
@@ -9,7 +8,6 @@ from sikem4.cores.m4 import rules
 from sikem4.emu import EmulationError, Routines
 from sikem4.emu.decode import decode
 from sikem4.emu.program import read_program
-from sikem4.emu.trace import first_difference
 from sikem4.errors import UserError
 
 CALL_AND_RETURN = 2 + 3
@@ -137,32 +135,13 @@ def test_a_trace_ignores_data_and_costs_no_cycles(routines):
     assert (zero.result, one.result) == (5, 7)
     assert zero.trace == one.trace != plain.trace
     assert zero.cycles == plain.cycles == routines.call("select", 1).cycles
-    assert first_difference(routines, *(partial(routines.call, "select", n, trace=True) for n in (0, 1))) is None
 
 
-@pytest.mark.parametrize(
-    ("name", "kind", "mnemonic"),
-    [
-        ("leak_branch", "branch", "cbz"),
-        ("leak_address", "address", "ldrb"),
-        ("leak_condition", "condition", "ldr"),
-        ("leak_division", "division", "udiv"),
-        ("leak_late", "address", "strb"),
-    ],
-)
-def test_a_trace_names_the_first_instruction_that_differs(routines, name, kind, mnemonic):
+@pytest.mark.parametrize("name", ["leak_branch", "leak_address", "leak_condition", "leak_division", "leak_late"])
+def test_a_trace_differs_where_a_secret_decides(routines, name):
     table = routines.alloc(8)
-    zero, one = (partial(routines.call, name, secret, table, trace=True) for secret in (0, 1))
-    assert zero().trace == zero().trace != one().trace
-    difference = first_difference(routines, zero, one)
-    assert (difference.kind, difference.instruction.mnemonic) == (kind, mnemonic)
-    assert routines.program.name_at(difference.instruction.address) == name
-
-
-def test_a_public_function_leaves_the_trace(routines):
-    routines.set_public("leak_branch")
-    assert len({routines.call("call_leak", n, trace=True).trace for n in (0, 1)}) == 1
-    assert len({routines.call("leak_division", n, 1, trace=True).trace for n in (0, 1)}) == 2
+    zero, again, one = (routines.call(name, secret, table, trace=True).trace for secret in (0, 0, 1))
+    assert zero == again != one
 
 
 def test_a_file_that_is_no_arm_program_is_refused(tmp_path):

@@ -6,17 +6,17 @@ import pytest
 
 from sikem4.catalog import IMPLEMENTATIONS, SET_NAMES
 from sikem4.harness import BuildOptions, find_implementation
-from sikem4.harness.direct import Kem, stream
+from sikem4.harness.direct import Kem
 from sikem4.verify.constant_time import check_constant_time
 from sikem4.verify.memcheck import run_memcheck
 
-from ..kem.selection import ASSEMBLY_LABELS, LABELS, ONE_OF_EACH_DESIGN, sampled
+from ..kem.selection import LABELS, ONE_OF_EACH_DESIGN, sampled
 from .planting import at_entry
 
 
 def leaks(implementation, **options):
-    findings = check_constant_time(Kem(implementation, BuildOptions(**options)))
-    return {finding.operation: finding.leak for finding in findings if finding.leak}
+    findings = check_constant_time(Kem(implementation, BuildOptions(**options)), secrets=1)
+    return {finding.operation: "\n".join(finding.lines()) for finding in findings if finding.leaks}
 
 
 @pytest.mark.parametrize("label", sampled(LABELS, quick=ONE_OF_EACH_DESIGN))
@@ -37,18 +37,9 @@ def test_other_optimisations_keep_it_so(name, options):
     assert leaks(find_implementation(f"sikep434/{name}"), **options) == {}
 
 
-@pytest.mark.full
-@pytest.mark.parametrize("label", ASSEMBLY_LABELS)
-def test_extreme_scalars_leave_the_same_trace(label):
-    kem = Kem(find_implementation(label), BuildOptions())
-    kem.trace = True
-    randomness = (stream("keypair", 128), bytes(128), b"\xff" * 128)
-    assert len({kem.keypair(random)[0].trace for random in randomness}) == 1
-
-
 def test_a_kernel_that_skips_work_for_an_even_word_is_caught(altered_sike):
     label = "sikep434/m4fspeed"
     branch = at_entry(label, "fp2_mul", "ldr ip, [r1]; tst ip, #1; beq 9f; nop; 9: nop")
     found = leaks(altered_sike(label, branch))
     assert list(found) == ["keypair", "encaps", "decaps"]
-    assert all("a branch goes another way" in leak and "in fp2_mul" in leak for leak in found.values())
+    assert all("a secret decides a branch" in leak and "in fp2_mul" in leak for leak in found.values())

@@ -9,7 +9,7 @@ from .small_schemes import kem, line_of, signer
 
 needs_valgrind = pytest.mark.skipif(not shutil.which("valgrind"), reason="Valgrind is not installed")
 both_ways = pytest.mark.parametrize(
-    "mode", [(), pytest.param(("--valgrind",), marks=needs_valgrind)], ids=["traces", "valgrind"]
+    "mode", [(), pytest.param(("--valgrind",), marks=needs_valgrind)], ids=["shadow", "valgrind"]
 )
 
 SAMPLE = "__attribute__((noinline)) void sample(const uint8_t *pk) { sink = table[pk[0]] + table[pk[1]]; }"
@@ -38,38 +38,50 @@ def verdicts(result):
 def test_sound_code_passes_though_it_divides_public_values_and_reads_the_public_key_in_the_secret_key(check):
     result = check(encaps="sink = 100 / seven;", decaps="sink = table[sk[HALF]];")
     assert (result.returncode, result.stdout.splitlines()[0]) == (0, "small/ref SUCCESSFUL")
-    assert [verdict.startswith("same branches") for verdict in verdicts(result).values()] == [True] * 3
-    assert re.search(rf"encaps: warning: a division.*`udiv.*kem.c:{line_of('encaps')}", result.stdout)
+    assert [verdict.startswith("no secret decides") for verdict in verdicts(result).values()] == [True] * 3
 
 
-@pytest.mark.parametrize(
-    "leaks",
-    [
-        {
-            "keypair": ("sink = sk[0] / seven;", "other randomness, a division has other operands: `udiv"),
-            "decaps": ("if (difference) return 1;", "one bit of the ciphertext flipped, a branch goes another way"),
-        },
-        {
-            "encaps": ("table[ss[0]] = 1;", "other randomness, a data address differs: `strb"),
-            "decaps": ("sink = table[sk[0]];", "another secret key and a random ciphertext, a data address differs"),
-        },
-    ],
-    ids=["secret division and early exit", "secret store and index"],
-)
-def test_each_planted_leak_is_named_with_its_line(check, leaks):
-    result = check(**{operation: code for operation, (code, _) in leaks.items()})
-    found = verdicts(result)
+def test_every_planted_leak_is_named_in_one_run_with_its_line_and_its_secret(check):
+    result = check(
+        keypair="sink = sk[0] / seven;",
+        encaps="table[ss[0]] = 1;",
+        decaps="if (sk[0] == 1 && sk[1] == 2 && sk[2] == 3) shake256(tag, 1, tag, 1); "
+        '__asm__ volatile("cmp %0, #9; it eq; streq %0, %1" :: "r"(sk[3]), "m"(sink) : "cc"); '
+        "sink = memcmp(tag, sk, HALF + seven - 7);",
+    )
     assert (result.returncode, result.stdout.splitlines()[0]) == (1, "small/ref FAILED")
-    for operation, (_, says) in leaks.items():
-        assert re.search(rf"{says}.*in crypto_kem_\w+ \(kem.c:{line_of(operation)}\)", found.pop(operation))
-    assert [verdict.startswith("same branches") for verdict in found.values()] == [True]
+    for operation, says, origin in [
+        ("keypair", "the time of a division: `udiv", "randombytes, called from crypto_kem_keypair"),
+        ("encaps", "an address: `strb", "randombytes, called from crypto_kem_enc"),
+        ("decaps", "a branch: `b", "bytes 0 to 15 of the secret key"),
+        ("decaps", "whether a load, store or division happens: `str", "bytes 0 to 15 of the secret key"),
+    ]:
+        place = rf"in crypto_kem_\w+ \(kem.c:{line_of(operation)}\)"
+        assert re.search(
+            rf"{operation}: a secret decides {says}.*{place}\n +the secret comes from {origin}", result.stdout
+        )
+    assert re.search(
+        rf"a branch.* in memcmp.*\n +called from crypto_kem_dec \(kem.c:{line_of('decaps')}\)", result.stdout
+    )
 
 
-def test_a_planted_memcmp_is_caught(check):
-    result = check(decaps="difference = memcmp(tag, ct + HALF, HALF + seven - 7) != 0;")
-    assert result.returncode == 1
-    assert re.search("a branch goes another way.* in memcmp", verdicts(result)["decaps"])
-    assert re.findall("called from (.*)", result.stdout) == [f"crypto_kem_dec (kem.c:{line_of('decaps')})"]
+def test_what_the_key_holds_of_the_public_key_is_public_and_what_a_branch_put_there_is_not(check):
+    # The hash is made from a copy, before the public key is written. A secret picks sk[0], but taints nothing.
+    keypair = (
+        "uint8_t early[HALF]; shake256(early, HALF, sk, HALF); shake256(sk + 4, 4, early, HALF); "
+        "if (sk[1] & 1) { sink = seven; sk[0] = 1; } else { sk[0] = 2; sink = 1; } memcpy(pk, early, HALF);"
+    )
+    accepted = ("--public", f"kem.c:{line_of('keypair')}")
+    assert check(*accepted, keypair=keypair, decaps="sink = table[sk[4]] + table[sk[7]];").returncode == 0
+    result = check(*accepted, keypair=keypair, decaps="sink = table[sk[0]];")
+    assert f"but for kem.c:{line_of('keypair')}" in verdicts(result)["keypair"]
+    assert verdicts(result)["decaps"].startswith("a secret decides an address")
+
+
+def test_declassifying_works_with_a_header_like_pqm4s(command, installed):
+    header = "#ifndef ITS_OWN\n#define ITS_OWN\n#define crypto_declassify(x, y)\n#endif\n"
+    folder = installed(signer(sign=REJECTION_SAMPLING % DECLASSIFY) | {"crypto_declassify.h": header}).folder
+    assert command("check-ct", "small/ref", "--scheme-dir", folder.parents[1]).returncode == 0
 
 
 @both_ways
@@ -100,8 +112,8 @@ def test_a_signer_that_leaks_its_key_is_caught_on_the_nucleo(check):
     result = check("-p", "emulator-nucleo", scheme=signer, sign="sink = table[sk[0]];")
     found = verdicts(result)
     assert (result.returncode, found["verify"]) == (1, "has no secret")
-    assert found["keypair"].startswith("same branches")
-    assert re.match(rf"with another secret key, a data address differs.*sign.c:{line_of('sign')}", found["sign"])
+    assert found["keypair"].startswith("no secret decides")
+    assert re.match(rf"a secret decides an address.*sign.c:{line_of('sign')}", found["sign"])
 
 
 def test_a_misspelt_public_function_is_refused(check):
@@ -123,7 +135,7 @@ def test_a_kem_that_does_not_work_does_not_pass(check, code, says):
 
 
 @needs_valgrind
-def test_valgrind_finds_a_leak_too_rare_for_traces(check):
+def test_valgrind_finds_a_rare_leak(check):
     rare = {"decaps": "if (sk[0] == 1 && sk[1] == 2 && sk[2] == 3) table[0] = 1; sink = table[sk[HALF]];"}
     result = check("--valgrind", **rare)
     assert result.returncode == 1

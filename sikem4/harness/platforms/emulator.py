@@ -5,7 +5,7 @@ import importlib
 from sikem4.catalog.boards import DISCOVERY, Board
 from sikem4.harness.frames import CorruptFrameError
 from sikem4.harness.images import TIMED_PROGRAMS, Image
-from sikem4.harness.jobs import Listener
+from sikem4.harness.jobs import Listener, say
 from sikem4.harness.platforms.base import MORE_TIME, Platform, RunError, check_output_limit, feeder
 from sikem4.records import Cycles
 
@@ -30,6 +30,7 @@ class Emulator(Platform):
 
     def run(self, image: Image, listener: Listener) -> str:
         from sikem4.emu import run_image
+        from sikem4.emu.shadow.watch import FOLLOWED
 
         reader = image.frame_reader()
         feed = feeder(reader, listener)
@@ -54,6 +55,11 @@ class Emulator(Platform):
             max_cycles=None if self.timeout else image.silent_cycles * (image.rounds + 1),
             on_serial=is_enough,
         )
+        if run.finding:
+            raise RunError(run.finding)
+        if run.unfollowed:
+            part = f"the first {FOLLOWED:,} instructions of: {', '.join(run.unfollowed)}"
+            say(f"{image.implementation.label}: memory and calls were checked only in {part}", notice=True)
         if reader.payload is not None:
             if is_timed and run.unmodelled and not run.fault:
                 raise RunError(f"has no modelled cycles, as {run.unmodelled}")

@@ -1,0 +1,334 @@
+/* Which bits of a result the tainted bits of its operands can change.
+ *
+ * A rule may look at the clean bits of an operand, which are the same whatever the taint hides. A clean 0 in a mask
+ * thus cleans a bit, and a carry taints only as far as it can run. */
+#ifndef COMPUTE_H
+#define COMPUTE_H
+
+#include "state.h"
+
+#define ALL UINT32_MAX
+
+static uint32_t all_if(uint32_t bits)
+{
+    return bits ? ALL : 0;
+}
+
+/* What a sum can spoil, when nothing is known of its operands. */
+static uint32_t upwards(uint32_t bits)
+{
+    return bits | -bits;
+}
+
+/* Shifts a value and its taint alike. The carry comes in as bit 0, and goes out as bit 32. */
+static uint64_t shifted(uint32_t word, enum shift shift, uint32_t amount, uint32_t carry)
+{
+    const uint32_t far = amount < 33 ? amount : 33;
+    uint64_t wide = 0; /* the result, above the last bit that fell out */
+
+    if (!amount) {
+        return (uint64_t)carry << 32 | word;
+    }
+    switch (shift) {
+    case LSL:
+        return (uint64_t)word << far;
+    case LSR:
+        wide = (uint64_t)word << 1 >> far;
+        break;
+    case ASR:
+        wide = (uint64_t)((int64_t)(int32_t)word * 2 >> far);
+        break;
+    case ROR:
+        wide = (uint64_t)rotate(word, amount) << 1 | rotate(word, amount) >> 31;
+        break;
+    case RRX:
+        wide = (uint64_t)carry << 32 | word;
+    }
+    return (uint32_t)(wide >> 1) | wide << 32;
+}
+
+static uint32_t carry_value(const struct shadow *s)
+{
+    return bit(value_of(s, APSR), 29);
+}
+
+static uint32_t carry_taint(const struct shadow *s)
+{
+    return bit(s->registers[APSR].bits, 29);
+}
+
+static uint32_t second_value(const struct shadow *s, const struct op *op)
+{
+    if (op->m == NONE) {
+        return op->imm;
+    }
+    return (uint32_t)shifted(value_of(s, op->m), op->shift, op->amount, op->shift == RRX && carry_value(s));
+}
+
+/* A result, and the flags that it would taint. */
+struct outcome {
+    uint32_t bits, flags;
+};
+
+/* One clean 1 settles that a word is not zero. */
+static uint32_t sign_and_zero(uint32_t bits, uint32_t value)
+{
+    return (bits & FLAG_N) | (bits && !(value & ~bits) ? FLAG_Z : 0);
+}
+
+static struct outcome logic(const struct shadow *s, const struct op *op, uint32_t n, uint32_t m)
+{
+    const bool is_and = op->operation == OP_AND || op->operation == OP_BIC;
+    const bool is_or = op->operation == OP_ORR || op->operation == OP_ORN;
+    const uint32_t inverts = all_if(op->operation == OP_BIC || op->operation == OP_ORN);
+    const bool masks = is_and || is_or;
+    const uint32_t x = op->sets || (masks && m & ~n) ? value_of(s, op->n) : 0;
+    const uint32_t y = op->sets || (masks && n & ~m) ? second_value(s, op) ^ inverts : 0;
+    uint32_t bits = n | m, value = x ^ y;
+
+    if (is_and) {
+        bits &= (x | n) & (y | m);
+        value = x & y;
+    } else if (is_or) {
+        bits &= (~x | n) & (~y | m);
+        value = x | y;
+    }
+    return (struct outcome){bits, sign_and_zero(bits, value)};
+}
+
+/* A bit of a sum is clean if its operands' bits are, and if it is the same in the least and the greatest sum. */
+static struct outcome sum(const struct shadow *s, const struct op *op, uint32_t n, uint32_t m, bool are_twins)
+{
+    const bool has_carry = op->operation == OP_ADC || op->operation == OP_SBC;
+    const bool subtracts = op->operation >= OP_SUB;
+    const uint32_t c = has_carry && carry_taint(s);
+
+    if ((n == ALL || m == ALL) && !(are_twins && subtracts) && !(op->sets && op->m == NONE)) {
+        return (struct outcome){ALL, FLAGS_NZCV};
+    }
+    uint32_t x = value_of(s, op->n) ^ all_if(op->operation == OP_RSB);
+    uint32_t y = second_value(s, op) ^ all_if(subtracts && op->operation != OP_RSB);
+    const uint32_t carry = has_carry ? !c && carry_value(s) : subtracts;
+
+    if (are_twins && subtracts && x == ~y) {
+        n = m = 0;
+    }
+    const uint64_t least = (uint64_t)(x & ~n) + (y & ~m) + carry;
+    const uint64_t greatest = (uint64_t)(x | n) + (y | m) + (carry | c);
+    const uint32_t bits = n | m | (uint32_t)(least ^ greatest);
+    uint32_t flags = sign_and_zero(bits, (uint32_t)least);
+
+    if (subtracts && !has_carry && (x ^ ~y) & ~(n | m)) {
+        flags &= ~FLAG_Z;
+    }
+    flags |= (least ^ greatest) >> 32 ? FLAG_C : 0;
+    return (struct outcome){bits, flags | (bits >> 31 ? FLAG_V : 0)};
+}
+
+static struct outcome shift_by_register(const struct shadow *s, const struct op *op, uint32_t n, uint32_t m)
+{
+    if (m & 0xFF) {
+        return (struct outcome){ALL, FLAGS_NZCV};
+    }
+    const uint32_t amount = value_of(s, op->m) & 0xFF;
+    const uint64_t wide = shifted(n, op->shift, amount, carry_taint(s));
+    const uint32_t value = op->sets ? (uint32_t)shifted(value_of(s, op->n), op->shift, amount, 0) : 0;
+
+    return (struct outcome){(uint32_t)wide, sign_and_zero((uint32_t)wide, value) | (wide >> 32 & 1 ? FLAG_C : 0)};
+}
+
+static uint32_t extended(const struct op *op, uint32_t bits)
+{
+    return op->traits & SIGNED ? sign_extend(bits, op->width) : bits & low_bits(op->width);
+}
+
+static uint32_t extended_halves(const struct op *op, uint32_t n, uint32_t m)
+{
+    const uint32_t low = extended(op, m) | n, high = extended(op, m >> 16) | n >> 16;
+
+    return op->n == NONE ? (low & 0xFFFF) | high << 16 : (upwards(low) & 0xFFFF) | upwards(high) << 16;
+}
+
+static uint32_t reversed(const struct op *op, uint32_t bits)
+{
+    uint32_t result = 0;
+
+    if (op->amount == 8) {
+        result = rotate(__builtin_bswap32(bits), op->width);
+        return op->traits & SIGNED ? sign_extend(result, 16) : result;
+    }
+    for (int i = 0; i < 32; i++) {
+        result = result << 1 | bit(bits, i);
+    }
+    return result;
+}
+
+static struct outcome lanes(const struct op *op, uint32_t bits)
+{
+    struct outcome outcome = {0, 0};
+
+    for (uint32_t at = 0; at < 32; at += op->width) {
+        if (bits & low_bits(op->width) << at) {
+            outcome.bits |= low_bits(op->width) << at;
+            outcome.flags |= low_bits(op->width / 8) << (16 + at / 8);
+        }
+    }
+    return outcome;
+}
+
+static uint32_t selected(const struct shadow *s, uint32_t n, uint32_t m)
+{
+    const uint32_t flags = value_of(s, APSR);
+    uint32_t bits = 0;
+
+    for (int i = 0; i < 4; i++) {
+        const uint32_t chosen = bit(flags, 16 + i) ? n : m;
+
+        bits |= (bit(s->registers[APSR].bits, 16 + i) ? ALL : chosen) & 0xFFU << 8 * i;
+    }
+    return bits;
+}
+
+/* The tainted bits of the parts that one product multiplies, or none if one part is a clean 0. */
+static uint32_t factors(const struct shadow *s, const struct op *op, uint32_t n_part, uint32_t m_part)
+{
+    m_part = op->traits & EXCHANGES ? ~m_part : m_part;
+    const uint32_t n = s->registers[op->n].bits & n_part, m = s->registers[op->m].bits & m_part;
+
+    if (!n != !m && !(n ? value_of(s, op->m) & m_part : value_of(s, op->n) & n_part)) {
+        return 0;
+    }
+    return n | m;
+}
+
+static uint32_t product(const struct shadow *s, const struct op *op)
+{
+    const uint32_t low = 0xFFFF, half_of_n = op->traits & TOP_N ? ~low : low;
+    const uint32_t added = s->registers[op->a].bits | s->registers[op->b].bits;
+
+    if (added == ALL) {
+        return ALL;
+    }
+    if (op->traits & DUAL) {
+        return all_if(added | factors(s, op, low, low) | factors(s, op, ~low, ~low));
+    }
+    const uint32_t bits = added | factors(s, op, op->traits & HALF_N ? half_of_n : ALL, op->traits & HALF_M ? low : ALL);
+
+    return op->traits & LOW_WORD ? upwards(bits) : all_if(bits);
+}
+
+/* Rounding modes go in, and the flags of comparisons and exceptions come out. */
+static uint32_t floating(struct shadow *s, const struct op *op, uint32_t operands, uint32_t origin)
+{
+    const uint32_t modes = 0x07C00000, exceptions = 0x9F;
+    const uint32_t sets = op->operation == OP_FLOAT_COMPARE ? FLAGS_NZCV : 0;
+    struct taint *status = &s->registers[FPSCR];
+    const uint32_t bits = all_if(operands | (status->bits & modes));
+
+    *status = unknown(s, (status->bits & ~sets) | (bits & (sets | exceptions)), bits ? origin : status->origin);
+    return bits;
+}
+
+/* For the operations whose result has a new name. */
+static struct outcome mixed(struct shadow *s, const struct op *op, uint32_t n, uint32_t m, uint32_t origin)
+{
+    const uint32_t a = s->registers[op->a].bits;
+    uint32_t bits = all_if(n | m | a);
+
+    switch (op->operation) {
+    case OP_SHIFT:
+        return shift_by_register(s, op, n, m);
+    case OP_LANES:
+        return lanes(op, n | (op->traits & EXCHANGES ? rotate(m, 16) : m));
+    case OP_MERGE:
+        bits = (n & ~op->imm) | (m & op->imm);
+        break;
+    case OP_EXTEND:
+        bits = upwards(n | extended(op, m));
+        break;
+    case OP_EXTEND16:
+        bits = extended_halves(op, n, m);
+        break;
+    case OP_REVERSE:
+        bits = reversed(op, s->registers[op->m].bits);
+        break;
+    case OP_CLZ:
+        bits = (value_of(s, op->m) & ~m) > m ? 0 : 0x3F;
+        break;
+    case OP_SELECT:
+        bits = selected(s, n, m);
+        break;
+    case OP_MULTIPLY:
+        bits = product(s, op);
+        break;
+    case OP_DIVIDE:
+        report(s, DIVISION, origin);
+        break;
+    case OP_READ_FLAGS:
+        bits = s->registers[APSR].bits;
+        break;
+    case OP_FLOAT:
+    case OP_FLOAT_COMPARE:
+        bits = floating(s, op, n | m | a, origin);
+        break;
+    default:
+        break;
+    }
+    return (struct outcome){bits, all_if(bits)};
+}
+
+/* An instruction of which some operand is tainted. */
+static void compute(struct shadow *s, const struct op *op)
+{
+    struct taint *r = s->registers;
+    const struct taint n = r[op->n];
+    struct taint m = r[op->m];
+    const uint32_t flags_origin = r[APSR].bits & op->reads ? r[APSR].origin : 0;
+    const uint32_t origin = later(later(later(origin_of(n), origin_of(m)), flags_origin),
+                                  later(origin_of(r[op->a]), origin_of(r[op->b])));
+    uint32_t carry = 0;
+    struct outcome outcome;
+
+    if (op->amount) {
+        const uint64_t wide = shifted(m.bits, op->shift, op->amount, carry_taint(s));
+
+        carry = wide >> 32 & 1 ? FLAG_C : 0;
+        m = op->shift == RRX ? unknown(s, (uint32_t)wide, origin) : moved(m, (uint32_t)wide, op->shift << 8 | op->amount);
+    }
+    const bool are_twins = n.bits && m.bits && n.name == m.name;
+    struct taint result = unknown(s, 0, origin);
+
+    if (op->operation == OP_MOVE_PAIR) {
+        r[op->d] = n;
+        r[op->d2] = m;
+        return;
+    }
+    if (op->operation <= OP_EOR) {
+        const bool cancels = are_twins && op->operation == OP_EOR;
+
+        outcome = cancels ? logic(s, op, n.bits ^ m.bits, 0) : logic(s, op, n.bits, m.bits);
+        outcome.flags |= carry;
+        if (cancels || !n.bits || !m.bits) {
+            result.name = n.bits ? n.name : m.name;
+        }
+    } else if (op->operation <= OP_RSB) {
+        outcome = sum(s, op, n.bits, m.bits, are_twins && n.bits == m.bits);
+    } else if (op->operation == OP_EXTEND && op->n == NONE) {
+        outcome = (struct outcome){extended(op, m.bits), 0};
+        result.name = op->traits & SIGNED ? sign_extended(m, op->width).name : m.name;
+    } else {
+        outcome = mixed(s, op, n.bits, m.bits, origin);
+    }
+    result.bits = outcome.bits;
+    r[op->d] = result;
+    if (op->d2 != DISCARD) {
+        r[op->d2] = unknown(s, outcome.bits, origin);
+    }
+    r[APSR].bits &= ~op->sets;
+    taint_flags(s, (outcome.flags & op->sets) | (op->traits & SATURATES && outcome.bits ? FLAG_Q : 0), origin);
+    if (op->d == PC && outcome.bits) {
+        report(s, BRANCH, origin);
+    }
+}
+
+#endif
