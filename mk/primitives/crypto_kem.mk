@@ -9,4 +9,4 @@ DEFAULT_ROUNDS := 10
 
 # The programs that draw the fixed stream of test vectors, and those that hold the file KAT_VECTORS.
 VECTOR_PROGRAMS := testvectors rejections
-RECORD_PROGRAMS := kat rsp
+RECORD_PROGRAMS := kat rsp acvp

@@ -5,11 +5,12 @@ The rsp program holds each vector's seed and message, and runs NIST's generator 
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from sikem4.catalog.primitives import Primitive
 from sikem4.errors import UserError
@@ -21,6 +22,8 @@ from sikem4.harness.platforms import RunError
 from sikem4.harness.rsp import Vector, VectorFile
 from sikem4.harness.selection import discover
 
+T = TypeVar("T")
+
 _VECTORS_PER_IMAGE = 10
 
 _Outcome = tuple[Vector, str | None]  # with its first difference, if any
@@ -28,23 +31,15 @@ _Outcome = tuple[Vector, str | None]  # with its first difference, if any
 
 def differences(campaign: Campaign, file: VectorFile) -> Iterator[_Outcome]:
     """Yield each vector's outcome. The rest are run only if the first vector passes."""
-    (implementation,) = campaign.implementations
     first, *rest = file.vectors
-    workers = campaign.workers if campaign.platform.parallel else 1
-    size = min(_VECTORS_PER_IMAGE, math.ceil(len(rest) / workers)) or 1
+    size = min(_VECTORS_PER_IMAGE, math.ceil(len(rest) / _workers(campaign))) or 1
 
     def run_all(batches: Sequence[Sequence[Vector]], scratch: Path) -> Iterator[_Outcome]:
-        tasks = [partial(_run, campaign, file, batch, scratch) for batch in batches]
-        jobs = [
-            Job(f"count {batch[0].count}", partial(campaign.explaining_misfit, implementation, task))
-            for batch, task in zip(batches, tasks, strict=True)
-        ]
-        activity = f"Running on {campaign.platform.description}"
-        with closing(run_jobs(activity, jobs, workers, echo=campaign.echo)) as outcomes:
-            for _, outcome in outcomes:
-                if isinstance(outcome, UserError):
-                    raise UserError(f"{implementation.label}: {outcome}")
-                yield from outcome
+        tasks = {
+            f"part {number}, from count {batch[0].count}": partial(_run, campaign, file, batch, scratch)
+            for number, batch in enumerate(batches, start=1)
+        }
+        return run_batches(campaign, tasks)
 
     with scratch_folder() as scratch:
         [(_, difference)] = run_all([[first]], scratch)
@@ -53,18 +48,49 @@ def differences(campaign: Campaign, file: VectorFile) -> Iterator[_Outcome]:
             yield from run_all([rest[start : start + size] for start in range(0, len(rest), size)], scratch)
 
 
+def run_batches(campaign: Campaign, tasks: Mapping[str, Callable[[Listener], list[T]]]) -> Iterator[T]:
+    """Yield the results of each task, which has a title, as it ends. A failure ends them all."""
+    (implementation,) = campaign.implementations
+    jobs = [Job(title, partial(campaign.explaining_misfit, implementation, task)) for title, task in tasks.items()]
+    activity = f"Running on {campaign.platform.description}"
+    with closing(run_jobs(activity, jobs, _workers(campaign), echo=campaign.echo)) as outcomes:
+        for _, outcome in outcomes:
+            if isinstance(outcome, UserError):
+                raise UserError(f"{implementation.label}: {outcome}")
+            yield from outcome
+
+
+def run_records(campaign: Campaign, program: str, records: Sequence[bytes], scratch: Path, listener: Listener) -> str:
+    """Build `program` around the records, and return its output, which has a round for each."""
+    (implementation,), platform = campaign.implementations, campaign.platform
+    (image,) = make_images(implementation, campaign.options, [platform.target(program)], scratch, b"".join(records))
+    payload = platform.run(replace(image, rounds=len(records)), listener)
+    verdicts.check_no_error(image, payload)
+    if (ran := len(verdicts.rounds(payload))) != len(records):
+        raise RunError(f"ran {ran} vectors instead of {len(records)}")
+    return payload
+
+
+def difference_in(field: str, theirs: bytes, ours: bytes) -> str | None:
+    if len(theirs) != len(ours):
+        return f"{field} differs: the file has {len(theirs)} bytes, the implementation {len(ours)}"
+    if theirs == ours:
+        return None
+    at = next(index for index in range(len(ours)) if theirs[index] != ours[index])
+    given, computed = theirs[at : at + 8].hex(), ours[at : at + 8].hex()
+    return f"{field} differs from byte {at} on: the file has {given}, the implementation {computed}"
+
+
+def _workers(campaign: Campaign) -> int:
+    return campaign.workers if campaign.platform.parallel else 1
+
+
 def _run(
     campaign: Campaign, file: VectorFile, batch: Sequence[Vector], scratch: Path, listener: Listener
 ) -> list[_Outcome]:
-    (implementation,), platform = campaign.implementations, campaign.platform
-    primitive = implementation.primitive
-    records = b"".join(_record(primitive, vector) for vector in batch)
-    (image,) = make_images(implementation, campaign.options, [platform.target("rsp")], scratch, records)
-    payload = platform.run(replace(image, rounds=len(batch)), listener)
-    verdicts.check_no_error(image, payload)
+    primitive = campaign.implementations[0].primitive
+    payload = run_records(campaign, "rsp", [_record(primitive, vector) for vector in batch], scratch, listener)
     results = [_values(primitive, text) for text in verdicts.rounds(payload)]
-    if len(results) != len(batch):
-        raise RunError(f"ran {len(results)} vectors instead of {len(batch)}")
     _check_same_set(primitive, file, batch[0], results[0])
     return [(vector, _first_difference(vector, values)) for vector, values in zip(batch, results, strict=True)]
 
@@ -102,15 +128,6 @@ def _scheme_with_keys(public_bytes: int, secret_bytes: int) -> str | None:
 
 
 def _first_difference(vector: Vector, values: dict[str, bytes]) -> str | None:
-    for field, ours in values.items():
-        theirs = vector.fields[field.split()[-1]]  # the "decapsulated ss" must be the file's ss too
-        if len(theirs) != len(ours):
-            return f"{field} differs: the file has {len(theirs)} bytes, the implementation {len(ours)}"
-        if theirs != ours:
-            at = next(index for index in range(len(ours)) if theirs[index] != ours[index])
-            shown = slice(at, at + 8)
-            return (
-                f"{field} differs from byte {at} on: the file has {theirs[shown].hex()}, "
-                f"the implementation {ours[shown].hex()}"
-            )
-    return None
+    """The "decapsulated ss" must be the file's ss too."""
+    found = (difference_in(field, vector.fields[field.split()[-1]], ours) for field, ours in values.items())
+    return next(filter(None, found), None)

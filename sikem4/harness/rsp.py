@@ -44,8 +44,9 @@ class _Field:
     parts: list[str]  # more than one if an editor or a mailer has wrapped a long value
 
 
-def read_file(path: Path, primitive: Primitive) -> VectorFile:
-    text = read_text(path, MAX_FILE_BYTES)
+def read_file(path: Path, primitive: Primitive, text: str | None = None) -> VectorFile:
+    """`text` is the file's, if it has been read already: a pipe gives it only once."""
+    text = read_text(path, MAX_FILE_BYTES) if text is None else text
     try:
         return parse(text, primitive)
     except UserError as error:
