@@ -5,7 +5,6 @@
 
 #include <stddef.h>
 #include <stdint.h>
-#include <string.h>
 
 #include "board/cortex_m4.h"
 #include "hal.h"
@@ -23,25 +22,10 @@ struct buffer {
     size_t size;
 };
 
-/* `check-ct` records what one run declassifies, and gives every other run the same bytes in their place. Runs may
- * then differ only through what is still secret. */
-struct {
-    uint8_t *next, *end;
-    uint32_t replays;
-} declassified;
-
-/* Weak, as a scheme may bring its own. The parentheses keep a macro of this name away. */
+/* `check-ct` knows it by name. Weak, as a scheme may bring its own. The parentheses keep a macro of this name away. */
 __attribute__((weak, noipa)) void(crypto_declassify)(const void *pointer, size_t length)
 {
-    if (length > (size_t)(declassified.end - declassified.next)) {
-        return;
-    }
-    if (!declassified.replays) {
-        memcpy(declassified.next, pointer, length);
-    } else if (memcmp(pointer, declassified.next, length) != 0) { /* or a constant in flash would be written to */
-        memcpy((void *)pointer, declassified.next, length);
-    }
-    declassified.next += length;
+    (void)pointer, (void)length;
 }
 
 /* NOLINTEND(clang-diagnostic-unknown-attributes) */
@@ -52,7 +36,7 @@ static inline void start_and_idle(const struct buffer *buffers)
 {
     hal_setup(CLOCK_BENCHMARK);
     timer_stop(); /* or an interrupt would add to some runs */
-    __asm__ volatile("b ." : : "r"(buffers), "r"(&declassified), "r"(&randombytes_source) : "memory");
+    __asm__ volatile("b ." : : "r"(buffers), "r"(&randombytes_source) : "memory");
 }
 
 #endif

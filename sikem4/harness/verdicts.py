@@ -59,7 +59,7 @@ def check_test(image: Image, payload: str, failure: RunError | None = None) -> l
 
     common/programs/trials.h lists the lines. The trials after the last verdict are optional, however they end.
     """
-    wrong = re.search(f"^ERROR(?! fault).*|{_FAULT}.*", payload, re.MULTILINE)
+    wrong = re.search(f"^ERROR.*|{_FAULT}.*", payload, re.MULTILINE)
     before = payload[: wrong.start()] if wrong else payload
     try:
         check_no_error(image, wrong[0] if wrong else "")
@@ -72,9 +72,9 @@ def check_test(image: Image, payload: str, failure: RunError | None = None) -> l
         remarks.append(f"warning: with {optional} it {failure}")
     elif failure:
         byte = _last(r"^changed byte:\n([0-9]+)$", before)
-        headline, newline, rest = str(failure).partition("\n")
-        circumstances = f" (tried with {trial}{f', at byte {byte}' if byte else ''})" if trial else ""
-        raise type(failure)(f"{headline.rstrip(':')}{circumstances}{':' * headline.endswith(':')}{newline}{rest}")
+        if not trial or str(failure).startswith("in "):  # the emulator's findings name their call
+            raise failure
+        raise type(failure)(f"with {trial}{f' (at byte {byte})' if byte else ''} it {failure}")
     elif passed != image.rounds:
         raise RunError(f"passed {passed} rounds instead of {image.rounds}")
     phrases = image.implementation.primitive.shares
