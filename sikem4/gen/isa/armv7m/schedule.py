@@ -8,7 +8,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import NamedTuple
 
 from sikem4.cores.m4.instructions import Instruction, Kind
 from sikem4.cores.m4.rules import DISCOVERY, Pipeline
@@ -17,6 +16,7 @@ from sikem4.gen.compiler.target import WORD
 from sikem4.gen.isa.armv7m.opcodes import WORDS
 
 _KINDS = {WORDS.LDR: Kind.LOAD, WORDS.STR: Kind.STORE, WORDS.VLDM: Kind.MULTIPLE}  # no other kind matters here
+_ROWS = (Kind.DATA, *_KINDS.values())
 _OTHERS, _LOADS, _STORES = range(3)
 _CYCLE = 1 << 24
 _BEHIND = 3  # cycles behind the best at which a way is given up
@@ -35,9 +35,14 @@ def _in_registers(values: Sequence[Value]) -> list[Value]:
 
 
 @cache
-def _cost_after(before: Kind, kind: Kind, makes_address: bool) -> int:
-    previous = Instruction(before, 4, writes=frozenset(["base"] if makes_address else []))
-    return DISCOVERY.step(Pipeline(previous), Instruction(kind, 4, address_registers=("base",)), 0)[0]
+def _costs(kind: Kind) -> list[list[int]]:
+    """After an instruction of each kind, and if that makes its address."""
+
+    def after(before: Kind, writes: Sequence[str]) -> int:
+        previous = Pipeline(Instruction(before, 4, writes=frozenset(writes)))
+        return DISCOVERY.step(previous, Instruction(kind, 4, address_registers=("base",)), 0)[0] * _CYCLE
+
+    return [[after(before, []), after(before, ["base"])] for before in _ROWS]
 
 
 def _pointer(op: Op) -> Value | None:
@@ -48,7 +53,8 @@ def _pointer(op: Op) -> Value | None:
 @dataclass(slots=True)
 class _Step:
     op: Op
-    kind: Kind
+    row: int  # of its kind
+    costs: list[list[int]]
     pointer: Value | None
     after: list[int]  # the least state in which it may run
     reads: list[list[int]]  # for each of its input registers, the least state in which all readers are done
@@ -56,13 +62,8 @@ class _Step:
     kept: int  # of those, the ones that something reads
 
 
-class _Way(NamedTuple):
-    """The cheapest way to a state that ends in a certain queue."""
-
-    cost: int
-    live: int  # registers
-    last: _Step | None
-    before: "_Way | None"
+# The cheapest way to a state that ends in a certain queue: its cost, its live registers, its last step, and the rest.
+_Way = tuple[int, int, _Step | None, "_Way | None"]
 
 
 class _Merge:
@@ -93,7 +94,9 @@ class _Merge:
             if pointer and not op.stores:
                 operands_read[queue] = done
             reads = [read_by[value] for value in _in_registers(op.inputs)]
-            self.queues[queue].append(_Step(op, kind, pointer, after, reads, len(_in_registers(op.outputs)), 0))
+            self.queues[queue].append(
+                _Step(op, _ROWS.index(kind), _costs(kind), pointer, after, reads, len(_in_registers(op.outputs)), 0)
+            )
         self.due.append((len(self.queues[_LOADS]), len(self.queues[_STORES])))
         read = {value for op in ops for value in op.inputs}
         for step in (step for queue in self.queues for step in queue):
@@ -101,46 +104,48 @@ class _Merge:
         self.live_at_first = sum(value in read for value in code.arguments)
 
     def best(self) -> list[Op]:
-        ways = {((0, 0, 0), _OTHERS): _Way(0, self.live_at_first, None, None)}
+        """Most of the generator's time goes here, so the loop makes few calls."""
+        ways: dict[tuple[State, int], _Way] = {((0, 0, 0), _OTHERS): (0, self.live_at_first, None, None)}
         for _ in range(sum(map(len, self.queues))):
             further: dict[tuple[State, int], _Way] = {}
+            moves = {state: self._moves(state) for state in {state for state, _ in ways}}
             for (state, _), way in ways.items():
                 cycles, live, last, _ = way
-                for queue, step, (i, j, k) in self._moves(state):
-                    remaining = live - sum(i >= a and j >= b and k >= c for a, b, c in step.reads)
-                    if remaining + step.made <= self.registers:
+                for key, step, freed in moves[state]:
+                    if (taken := live - freed + step.made) <= self.registers:
                         # Among equals, the fewest registers: a routine must save each that it uses.
-                        total = cycles + _cost(last, step) * _CYCLE + (remaining + step.made) ** 2
-                        key = (i, j, k), queue
-                        if key not in further or total < further[key].cost:
-                            further[key] = _Way(total, remaining + step.kept, step, way)
-            limit = min(way.cost for way in further.values()) + _BEHIND * _CYCLE
-            ways = {key: way for key, way in further.items() if way.cost <= limit}
-        way, order = min(ways.values(), key=lambda way: way.cost), []
-        while way.last and way.before:
-            order.append(way.last.op)
-            way = way.before
+                        total = cycles + (_cost(last, step) if step.row else _CYCLE) + taken * taken
+                        if key not in further or total < further[key][0]:
+                            further[key] = total, live - freed + step.kept, step, way
+            limit = min(way[0] for way in further.values()) + _BEHIND * _CYCLE
+            ways = {key: way for key, way in further.items() if way[0] <= limit}
+        (_, _, last, before), order = min(ways.values(), key=lambda way: way[0]), []
+        while last and before:
+            order.append(last.op)
+            _, _, last, before = before
         return order[::-1]
 
-    def _moves(self, state: State) -> list[tuple[int, _Step, State]]:
+    def _moves(self, state: State) -> list[tuple[tuple[State, int], _Step, int]]:
+        """Each with the state and the queue that it ends in, and the registers that it frees."""
         others, loads, stores = state
         loads_due, stores_due = self.due[others]
         moves = []
-        for queue, allowed, following in (
-            (_OTHERS, stores > stores_due - _REACH, (others + 1, loads, stores)),
-            (_LOADS, loads < loads_due + _REACH, (others, loads + 1, stores)),
-            (_STORES, True, (others, loads, stores + 1)),
+        for queue, allowed, i, j, k in (
+            (_OTHERS, stores > stores_due - _REACH, others + 1, loads, stores),
+            (_LOADS, loads < loads_due + _REACH, others, loads + 1, stores),
+            (_STORES, True, others, loads, stores + 1),
         ):
             if allowed and state[queue] < len(self.queues[queue]):
                 step = self.queues[queue][state[queue]]
                 if others >= step.after[0] and loads >= step.after[1] and stores >= step.after[2]:
-                    moves.append((queue, step, following))
+                    freed = 0
+                    for a, b, c in step.reads:
+                        freed += i >= a and j >= b and k >= c
+                    moves.append((((i, j, k), queue), step, freed))
         return moves
 
 
 def _cost(last: _Step | None, step: _Step) -> int:
-    if step.kind is Kind.DATA:
-        return 1
     if last is None:
-        return _cost_after(Kind.DATA, step.kind, False)
-    return _cost_after(last.kind, step.kind, step.pointer in last.op.outputs)
+        return step.costs[0][False]
+    return step.costs[last.row][step.pointer in last.op.outputs]
