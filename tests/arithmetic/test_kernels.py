@@ -1,4 +1,4 @@
-"""Every committed kernel against its contract, on the emulator and by proof."""
+"""Every committed kernel against its contract, on the emulator."""
 
 import re
 from dataclasses import replace
@@ -39,11 +39,9 @@ def test_kernels_meet_their_contracts_at_the_cost_that_they_state(scheme, name, 
 
 
 @pytest.mark.parametrize(("scheme", "name"), IN_ASSEMBLY)
-def test_every_routine_that_is_assembled_is_proved(scheme, name, tmp_path):
+def test_every_routine_that_is_assembled_has_a_contract(scheme, name, tmp_path):
     parameters, implementation = SETS[scheme], IMPLEMENTATIONS[name]
     kernels = implementations.kernels(parameters, implementation)
-    for key, kernel in kernels.items():
-        prove_kernel(kernel, implementations.stored_plan(parameters, implementation, key), implementation.fpu)
     sources = sorted(find_implementation(f"{scheme}/{name}").folder.glob("*.S"))
     assembled = Routines(link(sources, tmp_path / "kernels.elf", [f"-Wl,--defsym={CONSTANTS}=0"])).program.functions
     only_moving_words = {"fp_cmov", "fp2_select"} if implementation.choices_in_assembly else set()

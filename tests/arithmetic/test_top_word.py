@@ -15,6 +15,8 @@ from sikem4.gen.outputs import powers
 from sikem4.model.field import WORD, Field
 from sikem4.verify.bounds import prove_kernel
 
+from ..kem.selection import sampled
+
 FIELDS = {name: Field(chosen.p) for name, chosen in SETS.items()}
 
 
@@ -23,14 +25,17 @@ def prove_all(layout):
         prove_kernel(kernel, Plan(), fpu=True)
 
 
-@pytest.mark.parametrize("name", SETS)
+@pytest.mark.parametrize("name", sampled(SETS, quick=["lvl1", "lvl3"]))
 def test_sqisigns_primes_are_proved(name):
     layout = top_word.layout_for(FIELDS[name])
     assert layout.is_tight == (name in ("lvl3", "p664_17"))
     prove_all(layout)
 
 
-@pytest.mark.parametrize("top", [32, 33, 2**16, WORD // 21 - 1, WORD // 21 + 1, 2**28, 2**30, 4 * WORD // 13])
+ENDS = [32, WORD // 21 - 1, WORD // 21 + 1, 4 * WORD // 13]
+
+
+@pytest.mark.parametrize("top", sampled([*ENDS, 33, 2**16, 2**28, 2**30], quick=ENDS))
 def test_the_ends_of_each_range_are_proved(top):
     """The modulus need not be prime for this. The condition on R^2 is only for conversions."""
     prove_all(top_word.TopWordLayout(Field((top << 128) - 1)))
