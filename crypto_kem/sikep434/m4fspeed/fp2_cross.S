@@ -76,12 +76,12 @@ fp2_cross_inner:
     ldr     r2, [r1, #4*28]             // a.z.re0[0]
     subs    r3, r0, r2                  // v.re0[0]
     mov.w   r12, #0
-    movs    r4, #2                      // 2
-    mov.w   lr, #0xffffffff             // 0xffffffff
+    movs    r4, #2
+    mov.w   lr, #0xffffffff
     umaal   r3, r12, r4, lr             // v.re0[0] += 2 * 0xffffffff
     str     r3, [sp, #4*0]              // v.re0[0]
     movs    r3, #0
-    movs    r5, #1                      // 1
+    movs    r5, #1
     umaal   r0, r3, r5, r2              // u.re0[0] += a.z.re0[0]
     ldr     r2, [r1, #4*1]              // a.x.re0[1]
     ldr     r6, [r1, #4*29]             // a.z.re0[1]
@@ -304,7 +304,7 @@ fp2_cross_inner:
     str     r0, [sp, #4*56]             // v.mixed0[0]
     adds    r1, r1, r4                  // v.mixed1[0]
     movs    r4, #0
-    mov.w   lr, #3                      // 3
+    mov.w   lr, #3
     umaal   r0, r4, lr, r1              // v.mixed.mix[0] += 3 * v.mixed1[0]
     ldr     r6, [sp, #4*1]              // v.re0[1]
     ldr     r7, [sp, #4*15]             // v.im0[1]
@@ -382,7 +382,7 @@ fp2_cross_inner:
     str     r4, [sp, #4*77]             // t.shared.both[7]
     str.w   r8, [sp, #4*78]             // t.shared.both[8]
     str.w   r10, [sp, #4*80]            // t.shared.both[10]
-    movs    r0, #1                      // 1
+    movs    r0, #1
     ldr     r3, [sp, #4*4]              // v.re0[4]
     ldr     r4, [sp, #4*60]             // v.mixed0[3]
     ldr.w   lr, [sp, #4*18]             // v.im0[4]
@@ -398,7 +398,7 @@ fp2_cross_inner:
     ldr     r6, [sp, #4*5]              // v.re0[5]
     ldr     r7, [sp, #4*19]             // v.im0[5]
     str     r2, [sp, #4*67]             // v.mixed1[4]
-    mov.w   r8, #3                      // 3
+    mov.w   r8, #3
     umaal   r3, lr, r8, r2              // v.mixed.mix[4] += 3 * v.mixed1[4]
     umaal   r6, r4, r0, r7              // v.mixed0[5] += v.im0[5]
     ldr     r2, [sp, #4*33]             // v.re1[5]
@@ -696,7 +696,7 @@ fp2_cross_inner:
 
     // t.re.both[0..10] += v.im.mix[0..3] * b.for_re.high[0..6]
     mov.w   r4, #0
-    mov.w   lr, #3                      // 3
+    mov.w   lr, #3
     umaal   r0, r4, lr, r2              // v.im.mix[0] += 3 * v.im1[0]
     umaal   r3, r4, lr, r12             // v.im.mix[1] += 3 * v.im1[1]
     ldr     r2, [sp, #4*16]             // v.im0[2]
@@ -757,7 +757,7 @@ fp2_cross_inner:
     str.w   r10, [sp, #4*80]            // t.re.both[10]
 
     // t.re.both[4..13] += v.im.mix[4..6] * b.for_re.high[0..6]
-    mov.w   r10, #3                     // 3
+    mov.w   r10, #3
     umaal   r0, r2, r10, r3             // v.im.mix[4] += 3 * v.im1[4]
     umaal   r5, r2, r10, r6             // v.im.mix[5] += 3 * v.im1[5]
     ldr     r3, [sp, #4*20]             // v.im0[6]
@@ -891,7 +891,7 @@ fp2_cross_inner:
     ldr.w   r12, [sp, #4*63]            // t.shared1[7]
     ldr.w   r10, [r1, #4*60]            // b.for_re.for1[4]
     str.w   r11, [sp, #4*104]           // t.re1[6]
-    mov.w   r11, #1                     // 1
+    mov.w   r11, #1
     umaal   r4, r0, r11, r12            // t.re1[7] += t.shared1[7]
     umaal   r0, r3, lr, r10             // t.re1[8] += v.im1[4] * b.for_re.for1[4]
     umaal   r3, r9, r6, r10             // t.re1[9] += v.im1[5] * b.for_re.for1[4]
@@ -1023,7 +1023,7 @@ fp2_cross_inner:
     ldr.w   r12, [sp, #4*91]            // t.shared0[7]
     ldr.w   r8, [r1, #4*53]             // b.for_re.for0[4]
     str.w   r10, [sp, #4*75]            // t.re0[6]
-    mov.w   r10, #1                     // 1
+    mov.w   r10, #1
     umaal   r3, r0, r10, r12            // t.re0[7] += t.shared0[7]
     umaal   r0, r11, lr, r8             // t.re0[8] += v.im0[4] * b.for_re.for0[4]
     umaal   r11, r9, r6, r8             // t.re0[9] += v.im0[5] * b.for_re.for0[4]
@@ -1152,7 +1152,7 @@ fp2_cross_inner:
     str     r4, [sp, #4*45]             // t.re1[10]
 
     // t.im.both[0..10] += v.re.mix[0..3] * b.for_im.high[0..6]
-    mov.w   r4, #3                      // 3
+    mov.w   r4, #3
     umaal   r2, r0, r4, r3              // v.re.mix[0] += 3 * v.re1[0]
     umaal   r12, r0, r4, lr             // v.re.mix[1] += 3 * v.re1[1]
     ldr     r3, [sp, #4*2]              // v.re0[2]
@@ -1213,7 +1213,7 @@ fp2_cross_inner:
     str.w   r10, [sp, #4*71]            // t.im.both[10]
 
     // t.im.both[4..13] += v.re.mix[4..6] * b.for_im.high[0..6]
-    mov.w   r10, #3                     // 3
+    mov.w   r10, #3
     umaal   r2, r3, r10, r12            // v.re.mix[4] += 3 * v.re1[4]
     umaal   r5, r3, r10, r6             // v.re.mix[5] += 3 * v.re1[5]
     ldr.w   r12, [sp, #4*6]             // v.re0[6]
@@ -1347,7 +1347,7 @@ fp2_cross_inner:
     ldr     r4, [sp, #4*63]             // t.shared1[7]
     ldr.w   r10, [r1, #4*39]            // b.for_im.for1[4]
     str.w   r11, [sp, #4*62]            // t.im1[6]
-    mov.w   r11, #1                     // 1
+    mov.w   r11, #1
     umaal   r12, r0, r11, r4            // t.im1[7] += t.shared1[7]
     umaal   r0, r2, lr, r10             // t.im1[8] += v.re1[4] * b.for_im.for1[4]
     umaal   r2, r9, r6, r10             // t.im1[9] += v.re1[5] * b.for_im.for1[4]
@@ -1479,7 +1479,7 @@ fp2_cross_inner:
     ldr.w   r12, [sp, #4*91]            // t.shared0[7]
     ldr.w   r8, [r1, #4*32]             // b.for_im.for0[4]
     str.w   r10, [sp, #4*89]            // t.im0[6]
-    mov.w   r10, #1                     // 1
+    mov.w   r10, #1
     umaal   r3, r0, r10, r12            // t.im0[7] += t.shared0[7]
     umaal   r0, r11, lr, r8             // t.im0[8] += v.re0[4] * b.for_im.for0[4]
     umaal   r11, r9, r6, r8             // t.im0[9] += v.re0[5] * b.for_im.for0[4]
@@ -1793,7 +1793,7 @@ fp2_cross_inner:
 
     // s.re.both[0..10] += u.re.mix[0..3] * real.re.high[0..6]
     mov.w   r12, #0
-    mov.w   r4, #3                      // 3
+    mov.w   r4, #3
     umaal   r0, r12, r4, r1             // u.re.mix[0] += 3 * u.re1[0]
     umaal   r2, r12, r4, r3             // u.re.mix[1] += 3 * u.re1[1]
     ldr     r1, [sp, #4*9]              // u.re0[2]
@@ -1855,7 +1855,7 @@ fp2_cross_inner:
     str.w   r10, [sp, #4*94]            // s.re.both[10]
 
     // s.re.both[4..13] += u.re.mix[4..6] * real.re.high[0..6]
-    mov.w   r10, #3                     // 3
+    mov.w   r10, #3
     umaal   r0, r1, r10, r2             // u.re.mix[4] += 3 * u.re1[4]
     umaal   r5, r1, r10, r6             // u.re.mix[5] += 3 * u.re1[5]
     ldr     r2, [sp, #4*13]             // u.re0[6]
@@ -2255,11 +2255,11 @@ fp2_cross_inner:
     // s.re0 + t.re0 and s.re0 - t.re0
     subs.w  r1, r10, r0                 // r.z.re0[0]
     movs    r2, #0
-    mov.w   r12, #2                     // 2
-    mov.w   r5, #0xffffffff             // 0xffffffff
+    mov.w   r12, #2
+    mov.w   r5, #0xffffffff
     umaal   r1, r2, r12, r5             // r.z.re0[0] += 2 * 0xffffffff
     mov.w   r7, #0
-    mov.w   r9, #1                      // 1
+    mov.w   r9, #1
     umaal   r10, r7, r9, r0             // r.x.re0[0] += t.re0[0]
     vmov    r0, s8                      // &r
     ldr.w   r11, [sp, #4*70]            // t.re0[1]
@@ -2402,7 +2402,7 @@ fp2_cross_inner:
 
     // s.im.both[0..10] += u.im.mix[0..3] * real.re.high[0..6]
     movs    r2, #0
-    mov.w   lr, #3                      // 3
+    mov.w   lr, #3
     umaal   r1, r2, lr, r3              // u.im.mix[0] += 3 * u.im1[0]
     umaal   r12, r2, lr, r4             // u.im.mix[1] += 3 * u.im1[1]
     ldr     r3, [sp, #4*23]             // u.im0[2]
@@ -2464,7 +2464,7 @@ fp2_cross_inner:
     str.w   r10, [sp, #4*13]            // s.im.both[10]
 
     // s.im.both[4..13] += u.im.mix[4..6] * real.re.high[0..6]
-    mov.w   r10, #3                     // 3
+    mov.w   r10, #3
     umaal   r1, r3, r10, r12            // u.im.mix[4] += 3 * u.im1[4]
     umaal   r5, r3, r10, r6             // u.im.mix[5] += 3 * u.im1[5]
     ldr.w   r12, [sp, #4*27]            // u.im0[6]
@@ -2864,11 +2864,11 @@ fp2_cross_inner:
     // s.im0 + t.im0 and s.im0 - t.im0
     subs.w  r1, r10, r0                 // r.z.im0[0]
     movs    r2, #0
-    mov.w   r12, #2                     // 2
-    mov.w   r5, #0xffffffff             // 0xffffffff
+    mov.w   r12, #2
+    mov.w   r5, #0xffffffff
     umaal   r1, r2, r12, r5             // r.z.im0[0] += 2 * 0xffffffff
     mov.w   r7, #0
-    mov.w   r9, #1                      // 1
+    mov.w   r9, #1
     umaal   r10, r7, r9, r0             // r.x.im0[0] += t.im0[0]
     vmov    r0, s8                      // &r
     ldr.w   r11, [sp, #4*84]            // t.im0[1]

@@ -64,17 +64,17 @@ fp2_mul_inner:
     ldr.w   r12, [r2, #4*0]             // b.re0[0]
     ldr     r4, [r2, #4*14]             // b.im0[0]
     umull   lr, r5, r0, r0              // two more zeros
-    movs    r6, #1                      // 1
+    movs    r6, #1
     umaal   r1, r0, r6, r3              // -for_re1[0] += b.im1[0]
     mvn     r3, #24                     // zero[0]
     subs    r3, r3, r1                  // for_re.high[0]
     umaal   r12, lr, r6, r4             // -for_re0[0] += b.im0[0]
     mvn     r12, r12                    // ~-for_re0[0]
-    mov.w   r4, #63                     // 63
-    mov.w   r7, #3                      // 3
+    mov.w   r4, #63
+    mov.w   r7, #3
     umaal   r12, r4, r7, r1             // for_re.for1[0] += 3 * -for_re1[0]
     str.w   r12, [sp, #4*0]             // for_re.for1[0]
-    mov.w   r1, #2                      // 2
+    mov.w   r1, #2
     umaal   r12, r5, r1, r3             // for_re.for0[0] += 2 * for_re.high[0]
     ldr.w   r8, [r2, #4*8]              // b.re1[1]
     ldr.w   r9, [r2, #4*22]             // b.im1[1]
@@ -83,7 +83,7 @@ fp2_mul_inner:
     ldr.w   r12, [r2, #4*1]             // b.re0[1]
     ldr.w   r9, [r2, #4*15]             // b.im0[1]
     str.w   r3, [sp, #4*14]             // for_re.high[0]
-    mov.w   r3, #0xffffffff             // 0xffffffff
+    mov.w   r3, #0xffffffff
     sbcs.w  r10, r3, r8                 // for_re.high[1]
     umaal   r12, lr, r6, r9             // -for_re0[1] += b.im0[1]
     mvn     r12, r12                    // ~-for_re0[1]
@@ -117,7 +117,7 @@ fp2_mul_inner:
     mvn     r12, r12                    // ~-for_re0[3]
     umaal   r12, r4, r7, r8             // for_re.for1[3] += 3 * -for_re1[3]
     mov.w   r8, #0
-    mov.w   r9, #12                     // 12
+    mov.w   r9, #12
     vmov    r10, s0                     // cg[3]
     umaal   r12, r8, r9, r10            // for_re.for1[3] += 12 * cg[3]
     str.w   r12, [sp, #4*3]             // for_re.for1[3]
@@ -185,7 +185,7 @@ fp2_mul_inner:
     umull   r9, r10, r0, r0             // two more zeros
     umaal   lr, r0, r1, r4              // for_im.high[0] += 2 * b.im1[0]
     mvn     r4, r4                      // ~b.im1[0]
-    mov.w   r11, #3                     // 3
+    mov.w   r11, #3
     umaal   r5, r11, r7, r4             // im.for1[0] += 3 * ~b.im1[0]
     umaal   r8, r9, r1, r5              // for_im.for1[0] += 2 * im.for1[0]
     str.w   r8, [sp, #4*21]             // for_im.for1[0]
@@ -270,7 +270,7 @@ fp2_mul_inner:
     // re, plus a zero: high = its second digit, for0 = its first - high, for1 = its first - c * high
     adds    r4, r0, r4                  // re.high[0]
     mvn     r0, r0                      // ~b.re1[0]
-    mov.w   lr, #23                     // 23
+    mov.w   lr, #23
     umaal   r3, lr, r7, r0              // re.for1[0] += 3 * ~b.re1[0]
     str     r3, [sp, #4*42]             // re.for1[0]
     movs    r0, #0
@@ -302,7 +302,7 @@ fp2_mul_inner:
     mvn     r5, r5                      // ~b.re1[3]
     umaal   r9, lr, r7, r5              // re.for1[3] += 3 * ~b.re1[3]
     mov.w   r5, #0
-    mov.w   r8, #6                      // 6
+    mov.w   r8, #6
     vmov    r10, s0                     // cg[3]
     umaal   r9, r5, r8, r10             // re.for1[3] += 6 * cg[3]
     str.w   r9, [sp, #4*45]             // re.for1[3]
@@ -449,7 +449,7 @@ fp2_mul_inner:
     umaal   r4, r11, r9, r3             // shared.both[10] += a.mixed.mix[4] * re.high[6]
     str.w   r11, [sp, #4*82]            // shared.both[11]
     vmov    r2, s9                      // &a
-    movs    r3, #1                      // 1
+    movs    r3, #1
     ldr.w   lr, [r2, #4*5]              // a.re0[5]
     ldr     r5, [r2, #4*19]             // a.im0[5]
     ldr     r7, [sp, #4*68]             // a.mixed0[4]
@@ -465,7 +465,7 @@ fp2_mul_inner:
     ldr.w   r8, [r2, #4*6]              // a.re0[6]
     ldr.w   r9, [r2, #4*20]             // a.im0[6]
     str.w   r4, [sp, #4*69]             // a.mixed1[5]
-    mov.w   r11, #3                     // 3
+    mov.w   r11, #3
     umaal   lr, r5, r11, r4             // a.mixed.mix[5] += 3 * a.mixed1[5]
     umaal   r8, r7, r3, r9              // a.mixed0[6] += a.im0[6]
     ldr     r3, [r2, #4*13]             // a.re1[6]
@@ -739,7 +739,7 @@ fp2_mul_inner:
     str.w   r10, [sp, #4*82]            // shared1[12]
 
     // re.both[0..11] += a.im.mix[0..4] * for_re.high[0..6]
-    mov.w   lr, #3                      // 3
+    mov.w   lr, #3
     umaal   r2, r1, lr, r3              // a.im.mix[0] += 3 * a.im1[0]
     umaal   r12, r1, lr, r4             // a.im.mix[1] += 3 * a.im1[1]
     ldr     r3, [r0, #4*16]             // a.im0[2]
@@ -807,7 +807,7 @@ fp2_mul_inner:
 
     // re.both[5..13] += a.im.mix[5..6] * for_re.high[0..6]
     vmov    r2, s9                      // &a
-    mov.w   r3, #3                      // 3
+    mov.w   r3, #3
     ldr.w   r12, [r2, #4*19]            // a.im0[5]
     ldr.w   lr, [r2, #4*26]             // a.im1[5]
     ldr.w   r5, [sp, #4*42]             // a.im.mix[4]
@@ -933,7 +933,7 @@ fp2_mul_inner:
     ldr.w   r10, [sp, #4*77]            // shared1[7]
     ldr.w   r11, [r2, #4*24]            // a.im1[3]
     str.w   r12, [sp, #4*6]             // re1[6]
-    mov.w   r12, #1                     // 1
+    mov.w   r12, #1
     umaal   r8, r0, r12, r10            // re1[7] += shared1[7]
     umaal   r0, r3, lr, r11             // re1[8] += for_re.for1[5] * a.im1[3]
     umaal   r3, r1, r6, r11             // re1[9] += for_re.for1[6] * a.im1[3]
@@ -1063,7 +1063,7 @@ fp2_mul_inner:
     ldr     r3, [sp, #4*50]             // shared0[7]
     ldr.w   r11, [r2, #4*17]            // a.im0[3]
     str     r4, [sp, #4*12]             // re0[6]
-    movs    r4, #1                      // 1
+    movs    r4, #1
     umaal   r9, r0, r4, r3              // re0[7] += shared0[7]
     umaal   r0, r12, r5, r11            // re0[8] += for_re.for0[5] * a.im0[3]
     umaal   r12, r1, r7, r11            // re0[9] += for_re.for0[6] * a.im0[3]
@@ -1184,7 +1184,7 @@ fp2_mul_inner:
     str.w   r10, [sp, #4*10]            // re1[11]
 
     // im.both[0..11] += a.re.mix[0..4] * for_im.high[0..6]
-    mov.w   r5, #3                      // 3
+    mov.w   r5, #3
     umaal   r1, r0, r5, r3              // a.re.mix[0] += 3 * a.re1[0]
     umaal   r12, r0, r5, r4             // a.re.mix[1] += 3 * a.re1[1]
     ldr     r3, [r2, #4*2]              // a.re0[2]
@@ -1252,7 +1252,7 @@ fp2_mul_inner:
 
     // im.both[5..13] += a.re.mix[5..6] * for_im.high[0..6]
     vmov    r1, s9                      // &a
-    mov.w   r3, #3                      // 3
+    mov.w   r3, #3
     ldr.w   r12, [r1, #4*5]             // a.re0[5]
     ldr.w   lr, [r1, #4*12]             // a.re1[5]
     ldr.w   r6, [sp, #4*42]             // a.re.mix[4]
@@ -1378,7 +1378,7 @@ fp2_mul_inner:
     ldr.w   r10, [sp, #4*77]            // shared1[7]
     ldr.w   r11, [r1, #4*10]            // a.re1[3]
     str.w   r12, [sp, #4*74]            // im1[6]
-    mov.w   r12, #1                     // 1
+    mov.w   r12, #1
     umaal   r8, r0, r12, r10            // im1[7] += shared1[7]
     umaal   r0, r3, lr, r11             // im1[8] += for_im.for1[5] * a.re1[3]
     umaal   r3, r2, r6, r11             // im1[9] += for_im.for1[6] * a.re1[3]
@@ -1508,7 +1508,7 @@ fp2_mul_inner:
     ldr     r3, [sp, #4*50]             // shared0[7]
     ldr.w   r11, [r1, #4*3]             // a.re0[3]
     str     r4, [sp, #4*60]             // im0[6]
-    movs    r4, #1                      // 1
+    movs    r4, #1
     umaal   r9, r0, r4, r3              // im0[7] += shared0[7]
     umaal   r0, r12, r5, r11            // im0[8] += for_im.for0[5] * a.re0[3]
     umaal   r12, r2, r7, r11            // im0[9] += for_im.for0[6] * a.re0[3]

@@ -49,7 +49,7 @@ fp2_mul_factor_inner:
     // shared.both[0..10] += a.mixed.mix[0..3] * b.re.high[0..6]
     vmov    s8, r0                      // &r
     movs    r0, #0
-    movs    r3, #1                      // 1
+    movs    r3, #1
     ldr.w   r12, [r1, #4*0]             // a.re0[0]
     ldr     r4, [r1, #4*14]             // a.im0[0]
     umaal   r12, r0, r3, r4             // a.mixed0[0] += a.im0[0]
@@ -58,7 +58,7 @@ fp2_mul_factor_inner:
     str.w   r12, [sp, #4*0]             // a.mixed0[0]
     adds.w  r4, r4, lr                  // a.mixed1[0]
     mov.w   lr, #0
-    mov.w   r5, #3                      // 3
+    mov.w   r5, #3
     umaal   r12, lr, r5, r4             // a.mixed.mix[0] += 3 * a.mixed1[0]
     ldr     r6, [r1, #4*1]              // a.re0[1]
     ldr     r7, [r1, #4*15]             // a.im0[1]
@@ -137,7 +137,7 @@ fp2_mul_factor_inner:
     str     r5, [sp, #4*22]             // shared.both[8]
     str.w   r10, [sp, #4*24]            // shared.both[10]
     vmov    r3, s9                      // &a
-    mov.w   r12, #1                     // 1
+    mov.w   r12, #1
     ldr     r4, [r3, #4*4]              // a.re0[4]
     ldr     r5, [r3, #4*18]             // a.im0[4]
     ldr     r6, [sp, #4*4]              // a.mixed0[3]
@@ -153,7 +153,7 @@ fp2_mul_factor_inner:
     ldr     r7, [r3, #4*5]              // a.re0[5]
     ldr.w   r8, [r3, #4*19]             // a.im0[5]
     str.w   r0, [sp, #4*11]             // a.mixed1[4]
-    mov.w   r10, #3                     // 3
+    mov.w   r10, #3
     umaal   r4, r5, r10, r0             // a.mixed.mix[4] += 3 * a.mixed1[4]
     umaal   r7, r6, r12, r8             // a.mixed0[5] += a.im0[5]
     ldr     r0, [r3, #4*12]             // a.re1[5]
@@ -452,7 +452,7 @@ fp2_mul_factor_inner:
     str.w   r8, [sp, #4*12]             // shared1[12]
 
     // re.both[0..10] += a.im.mix[0..3] * b.for_re.high[0..6]
-    mov.w   r5, #3                      // 3
+    mov.w   r5, #3
     umaal   r3, r1, r5, r12             // a.im.mix[0] += 3 * a.im1[0]
     umaal   r4, r1, r5, lr              // a.im.mix[1] += 3 * a.im1[1]
     ldr.w   r12, [r0, #4*16]            // a.im0[2]
@@ -505,7 +505,7 @@ fp2_mul_factor_inner:
     umaal   r8, r0, r12, r11            // re.both[8] += a.im.mix[2] * b.for_re.high[6]
     umaal   r0, r10, r6, r11            // re.both[9] += a.im.mix[3] * b.for_re.high[6]
     vmov    r3, s9                      // &a
-    mov.w   r12, #3                     // 3
+    mov.w   r12, #3
     ldr     r4, [r3, #4*18]             // a.im0[4]
     ldr     r6, [r3, #4*25]             // a.im1[4]
     ldr.w   r11, [sp, #4*14]            // a.im.mix[3]
@@ -650,7 +650,7 @@ fp2_mul_factor_inner:
     ldr.w   lr, [sp, #4*7]              // shared1[7]
     ldr.w   r11, [r2, #4*60]            // b.for_re.for1[4]
     str     r6, [sp, #4*20]             // re1[6]
-    mov.w   r6, #1                      // 1
+    mov.w   r6, #1
     umaal   r7, r4, r6, lr              // re1[7] += shared1[7]
     umaal   r4, r5, r3, r11             // re1[8] += a.im1[4] * b.for_re.for1[4]
     umaal   r5, r9, r12, r11            // re1[9] += a.im1[5] * b.for_re.for1[4]
@@ -783,7 +783,7 @@ fp2_mul_factor_inner:
     ldr.w   r4, [sp, #4*35]             // shared0[7]
     ldr.w   r11, [r2, #4*53]            // b.for_re.for0[4]
     str.w   lr, [sp, #4*59]             // re0[6]
-    mov.w   lr, #1                      // 1
+    mov.w   lr, #1
     umaal   r6, r12, lr, r4             // re0[7] += shared0[7]
     umaal   r12, r9, r1, r11            // re0[8] += a.im0[4] * b.for_re.for0[4]
     umaal   r9, r7, r3, r11             // re0[9] += a.im0[5] * b.for_re.for0[4]
@@ -906,7 +906,7 @@ fp2_mul_factor_inner:
     str.w   r10, [sp, #4*44]            // re1[11]
 
     // im.both[0..10] += a.re.mix[0..3] * b.for_im.high[0..6]
-    mov.w   r6, #3                      // 3
+    mov.w   r6, #3
     umaal   r3, r1, r6, r12             // a.re.mix[0] += 3 * a.re1[0]
     umaal   lr, r1, r6, r5              // a.re.mix[1] += 3 * a.re1[1]
     ldr.w   r12, [r0, #4*2]             // a.re0[2]
@@ -959,7 +959,7 @@ fp2_mul_factor_inner:
     umaal   r8, r0, r12, r11            // im.both[8] += a.re.mix[2] * b.for_im.high[6]
     umaal   r0, r10, r7, r11            // im.both[9] += a.re.mix[3] * b.for_im.high[6]
     vmov    r3, s9                      // &a
-    mov.w   r12, #3                     // 3
+    mov.w   r12, #3
     ldr.w   lr, [r3, #4*4]              // a.re0[4]
     ldr     r7, [r3, #4*11]             // a.re1[4]
     ldr.w   r11, [sp, #4*46]            // a.re.mix[3]
@@ -1104,7 +1104,7 @@ fp2_mul_factor_inner:
     ldr.w   lr, [sp, #4*7]              // shared1[7]
     ldr.w   r11, [r2, #4*39]            // b.for_im.for1[4]
     str     r6, [sp, #4*7]              // im1[6]
-    mov.w   r6, #1                      // 1
+    mov.w   r6, #1
     umaal   r7, r4, r6, lr              // im1[7] += shared1[7]
     umaal   r4, r5, r3, r11             // im1[8] += a.re1[4] * b.for_im.for1[4]
     umaal   r5, r9, r12, r11            // im1[9] += a.re1[5] * b.for_im.for1[4]
@@ -1237,7 +1237,7 @@ fp2_mul_factor_inner:
     ldr.w   r4, [sp, #4*35]             // shared0[7]
     ldr.w   r11, [r2, #4*32]            // b.for_im.for0[4]
     str.w   lr, [sp, #4*34]             // im0[6]
-    mov.w   lr, #1                      // 1
+    mov.w   lr, #1
     umaal   r6, r12, lr, r4             // im0[7] += shared0[7]
     umaal   r12, r9, r1, r11            // im0[8] += a.re0[4] * b.for_im.for0[4]
     umaal   r9, r7, r3, r11             // im0[9] += a.re0[5] * b.for_im.for0[4]

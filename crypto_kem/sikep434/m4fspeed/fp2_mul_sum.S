@@ -56,7 +56,7 @@ fp2_mul_sum_inner:
     vmov    s8, r0                      // &r
     vmov    s9, r2                      // &b
     movs    r0, #0
-    movs    r2, #1                      // 1
+    movs    r2, #1
     ldr.w   r12, [r1, #4*0]             // a.re0[0]
     ldr     r4, [r1, #4*14]             // a.im0[0]
     umaal   r12, r0, r2, r4             // a.mixed0[0] += a.im0[0]
@@ -65,7 +65,7 @@ fp2_mul_sum_inner:
     str.w   r12, [sp, #4*0]             // a.mixed0[0]
     adds.w  r4, r4, lr                  // a.mixed1[0]
     mov.w   lr, #0
-    mov.w   r5, #3                      // 3
+    mov.w   r5, #3
     umaal   r12, lr, r5, r4             // a.mixed.mix[0] += 3 * a.mixed1[0]
     ldr     r6, [r1, #4*1]              // a.re0[1]
     ldr     r7, [r1, #4*15]             // a.im0[1]
@@ -144,7 +144,7 @@ fp2_mul_sum_inner:
     str     r5, [sp, #4*22]             // shared.both[8]
     str.w   r10, [sp, #4*24]            // shared.both[10]
     vmov    r2, s10                     // &a
-    mov.w   r12, #1                     // 1
+    mov.w   r12, #1
     ldr     r4, [r2, #4*4]              // a.re0[4]
     ldr     r5, [r2, #4*18]             // a.im0[4]
     ldr     r6, [sp, #4*4]              // a.mixed0[3]
@@ -160,7 +160,7 @@ fp2_mul_sum_inner:
     ldr     r7, [r2, #4*5]              // a.re0[5]
     ldr.w   r8, [r2, #4*19]             // a.im0[5]
     str.w   r0, [sp, #4*11]             // a.mixed1[4]
-    mov.w   r10, #3                     // 3
+    mov.w   r10, #3
     umaal   r4, r5, r10, r0             // a.mixed.mix[4] += 3 * a.mixed1[4]
     umaal   r7, r6, r12, r8             // a.mixed0[5] += a.im0[5]
     ldr     r0, [r2, #4*12]             // a.re1[5]
@@ -314,7 +314,7 @@ fp2_mul_sum_inner:
     str.w   lr, [sp, #4*42]             // shared.both[8]
     str.w   r10, [sp, #4*43]            // shared.both[10]
     vmov    r1, s9                      // &b
-    movs    r2, #1                      // 1
+    movs    r2, #1
     ldr     r4, [r1, #4*4]              // b.re0[4]
     ldr.w   lr, [r1, #4*18]             // b.im0[4]
     ldr     r6, [sp, #4*18]             // b.mixed0[3]
@@ -330,7 +330,7 @@ fp2_mul_sum_inner:
     ldr     r7, [r1, #4*5]              // b.re0[5]
     ldr.w   r8, [r1, #4*19]             // b.im0[5]
     str.w   lr, [sp, #4*39]             // b.mixed1[4]
-    mov.w   r10, #3                     // 3
+    mov.w   r10, #3
     umaal   r4, r5, r10, lr             // b.mixed.mix[4] += 3 * b.mixed1[4]
     umaal   r7, r6, r2, r8              // b.mixed0[5] += b.im0[5]
     ldr.w   lr, [r1, #4*12]             // b.re1[5]
@@ -587,7 +587,7 @@ fp2_mul_sum_inner:
     ldr     r2, [sp, #4*21]             // shared.both[7]
     ldr.w   r4, [r3, #4*74]             // c1.re.for0[4]
     str.w   r11, [sp, #4*48]            // shared0[6]
-    mov.w   r11, #1                     // 1
+    mov.w   r11, #1
     umaal   r1, r0, r11, r2             // shared0[7] += shared.both[7]
     umaal   r0, r12, lr, r4             // shared0[8] += b.mixed0[4] * c1.re.for0[4]
     umaal   r12, r9, r5, r4             // shared0[9] += b.mixed0[5] * c1.re.for0[4]
@@ -815,7 +815,7 @@ fp2_mul_sum_inner:
     ldr     r1, [sp, #4*21]             // shared.both[7]
     ldr.w   r2, [r3, #4*81]             // c1.re.for1[4]
     str.w   r11, [sp, #4*6]             // shared1[6]
-    mov.w   r11, #1                     // 1
+    mov.w   r11, #1
     umaal   r12, r0, r11, r1            // shared1[7] += shared.both[7]
     umaal   r0, lr, r4, r2              // shared1[8] += b.mixed1[4] * c1.re.for1[4]
     umaal   lr, r9, r5, r2              // shared1[9] += b.mixed1[5] * c1.re.for1[4]
@@ -867,7 +867,7 @@ fp2_mul_sum_inner:
     str.w   lr, [sp, #4*12]             // shared1[12]
 
     // re.both[0..10] += a.im.mix[0..3] * c0.for_re.high[0..6]
-    mov.w   lr, #3                      // 3
+    mov.w   lr, #3
     umaal   r2, r1, lr, r12             // a.im.mix[0] += 3 * a.im1[0]
     umaal   r4, r1, lr, r5              // a.im.mix[1] += 3 * a.im1[1]
     ldr.w   r12, [r0, #4*16]            // a.im0[2]
@@ -920,7 +920,7 @@ fp2_mul_sum_inner:
     umaal   r8, r0, r12, r11            // re.both[8] += a.im.mix[2] * c0.for_re.high[6]
     umaal   r0, r10, r6, r11            // re.both[9] += a.im.mix[3] * c0.for_re.high[6]
     vmov    r2, s10                     // &a
-    mov.w   r12, #3                     // 3
+    mov.w   r12, #3
     ldr     r4, [r2, #4*18]             // a.im0[4]
     ldr     r6, [r2, #4*25]             // a.im1[4]
     ldr.w   r11, [sp, #4*14]            // a.im.mix[3]
@@ -983,7 +983,7 @@ fp2_mul_sum_inner:
     str.w   r12, [sp, #4*28]            // re.both[13]
 
     // re.both[0..10] += b.im.mix[0..3] * c1.for_re.high[0..6]
-    mov.w   r12, #3                     // 3
+    mov.w   r12, #3
     umaal   lr, r4, r12, r5             // b.im.mix[0] += 3 * b.im1[0]
     umaal   r6, r4, r12, r7             // b.im.mix[1] += 3 * b.im1[1]
     ldr     r5, [r1, #4*16]             // b.im0[2]
@@ -1043,7 +1043,7 @@ fp2_mul_sum_inner:
     umaal   r7, r10, r8, r1             // re.both[9] += b.im.mix[3] * c1.for_re.high[6]
     str.w   r10, [sp, #4*29]            // re.both[10]
     vmov    r1, s9                      // &b
-    mov.w   lr, #3                      // 3
+    mov.w   lr, #3
     ldr     r5, [r1, #4*18]             // b.im0[4]
     ldr     r6, [r1, #4*25]             // b.im1[4]
     ldr.w   r8, [sp, #4*14]             // b.im.mix[3]
@@ -1303,7 +1303,7 @@ fp2_mul_sum_inner:
     ldr     r5, [sp, #4*7]              // shared1[7]
     ldr.w   r10, [r3, #4*123]           // c1.for_re.for1[4]
     str.w   r11, [sp, #4*62]            // re1[6]
-    mov.w   r11, #1                     // 1
+    mov.w   r11, #1
     umaal   r6, r1, r11, lr             // re1[7] += re.both[7]
     adds.w  r6, r6, r5                  // re1[7]
     umaal   r1, r7, r2, r10             // re1[8] += b.im1[4] * c1.for_re.for1[4]
@@ -1551,7 +1551,7 @@ fp2_mul_sum_inner:
     ldr     r4, [sp, #4*22]             // re.both[7]
     ldr.w   r7, [sp, #4*49]             // shared0[7]
     str.w   r11, [sp, #4*17]            // re0[6]
-    mov.w   r11, #1                     // 1
+    mov.w   r11, #1
     umaal   r6, r1, r11, r4             // re0[7] += re.both[7]
     adds    r6, r6, r7                  // re0[7]
     ldr.w   r4, [r3, #4*116]            // c1.for_re.for0[4]
@@ -1651,7 +1651,7 @@ fp2_mul_sum_inner:
     str.w   r12, [sp, #4*15]            // re0[8]
 
     // im.both[0..10] += a.re.mix[0..3] * c0.for_im.high[0..6]
-    mov.w   r12, #3                     // 3
+    mov.w   r12, #3
     umaal   r2, r1, r12, lr             // a.re.mix[0] += 3 * a.re1[0]
     umaal   r5, r1, r12, r6             // a.re.mix[1] += 3 * a.re1[1]
     ldr.w   lr, [r0, #4*2]              // a.re0[2]
@@ -1704,7 +1704,7 @@ fp2_mul_sum_inner:
     umaal   r8, r0, lr, r11             // im.both[8] += a.re.mix[2] * c0.for_im.high[6]
     umaal   r0, r10, r7, r11            // im.both[9] += a.re.mix[3] * c0.for_im.high[6]
     vmov    r2, s10                     // &a
-    mov.w   lr, #3                      // 3
+    mov.w   lr, #3
     ldr     r5, [r2, #4*4]              // a.re0[4]
     ldr     r7, [r2, #4*11]             // a.re1[4]
     ldr.w   r11, [sp, #4*25]            // a.re.mix[3]
@@ -1767,7 +1767,7 @@ fp2_mul_sum_inner:
     str.w   lr, [sp, #4*39]             // im.both[13]
 
     // im.both[0..10] += b.re.mix[0..3] * c1.for_im.high[0..6]
-    mov.w   lr, #3                      // 3
+    mov.w   lr, #3
     umaal   r4, r12, lr, r5             // b.re.mix[0] += 3 * b.re1[0]
     umaal   r6, r12, lr, r7             // b.re.mix[1] += 3 * b.re1[1]
     ldr     r5, [r1, #4*2]              // b.re0[2]
@@ -1827,7 +1827,7 @@ fp2_mul_sum_inner:
     umaal   r7, r10, r8, r1             // im.both[9] += b.re.mix[3] * c1.for_im.high[6]
     str.w   r10, [sp, #4*40]            // im.both[10]
     vmov    r1, s9                      // &b
-    mov.w   r4, #3                      // 3
+    mov.w   r4, #3
     ldr     r5, [r1, #4*4]              // b.re0[4]
     ldr     r6, [r1, #4*11]             // b.re1[4]
     ldr.w   r8, [sp, #4*25]             // b.re.mix[3]
@@ -2087,7 +2087,7 @@ fp2_mul_sum_inner:
     ldr     r5, [sp, #4*7]              // shared1[7]
     ldr.w   r10, [r3, #4*102]           // c1.for_im.for1[4]
     str.w   r11, [sp, #4*6]             // im1[6]
-    mov.w   r11, #1                     // 1
+    mov.w   r11, #1
     umaal   r6, r1, r11, lr             // im1[7] += im.both[7]
     adds.w  r6, r6, r5                  // im1[7]
     umaal   r1, r7, r2, r10             // im1[8] += b.re1[4] * c1.for_im.for1[4]
@@ -2335,7 +2335,7 @@ fp2_mul_sum_inner:
     ldr     r4, [sp, #4*33]             // im.both[7]
     ldr.w   r7, [sp, #4*49]             // shared0[7]
     str.w   r11, [sp, #4*43]            // im0[6]
-    mov.w   r11, #1                     // 1
+    mov.w   r11, #1
     umaal   r6, r1, r11, r4             // im0[7] += im.both[7]
     adds    r6, r6, r7                  // im0[7]
     ldr.w   r4, [r3, #4*95]             // c1.for_im.for0[4]

@@ -31,7 +31,7 @@ fp2_prepare_inner:
     ldr     r3, [r1, #4*7]              // b.re1[0]
     ldr.w   r12, [r1, #4*21]            // b.im1[0]
     umull   r4, lr, r2, r2              // two more zeros
-    mov.w   r5, #1                      // 1
+    mov.w   r5, #1
     umaal   r3, r2, r5, r12             // -for_re1[0] += b.im1[0]
     mvn     r12, #24                    // zero[0]
     subs.w  r12, r12, r3                // for_re.high[0]
@@ -41,10 +41,10 @@ fp2_prepare_inner:
     umaal   r6, r4, r5, r7              // -for_re0[0] += b.im0[0]
     mvn     r6, r6                      // ~-for_re0[0]
     str.w   r12, [sp, #4*0]             // for_re.high[0]
-    mov.w   r7, #63                     // 63
-    mov.w   r8, #3                      // 3
+    mov.w   r7, #63
+    mov.w   r8, #3
     umaal   r6, r7, r8, r3              // for_re.for1[0] += 3 * -for_re1[0]
-    mov.w   r3, #2                      // 2
+    mov.w   r3, #2
     mov.w   r9, r6                      // for_re.for1[0]
     str.w   r9, [r0, #4*56]             // r.for_re.for1[0]
     umaal   r6, lr, r3, r12             // for_re.for0[0] += 2 * for_re.high[0]
@@ -55,7 +55,7 @@ fp2_prepare_inner:
     ldr.w   r9, [r1, #4*1]              // b.re0[1]
     ldr.w   r10, [r1, #4*15]            // b.im0[1]
     str.w   r6, [r0, #4*49]             // r.for_re.for0[0]
-    mov.w   r6, #0xffffffff             // 0xffffffff
+    mov.w   r6, #0xffffffff
     sbcs.w  r11, r6, r12                // for_re.high[1]
     umaal   r9, r4, r5, r10             // -for_re0[1] += b.im0[1]
     mvn     r9, r9                      // ~-for_re0[1]
@@ -95,7 +95,7 @@ fp2_prepare_inner:
     mvn     r9, r9                      // ~-for_re0[3]
     umaal   r9, r7, r8, r6              // for_re.for1[3] += 3 * -for_re1[3]
     mov.w   r6, #0
-    mov.w   r8, #12                     // 12
+    mov.w   r8, #12
     vmov    r10, s0                     // cg[3]
     umaal   r9, r6, r8, r10             // for_re.for1[3] += 12 * cg[3]
     str.w   r9, [sp, #4*10]             // for_re.for1[3]
@@ -115,7 +115,7 @@ fp2_prepare_inner:
     sbcs.w  r9, r9, r10                 // for_re.high[4]
     umaal   r12, r4, r5, r11            // -for_re0[4] += b.im0[4]
     mvn     r12, r12                    // ~-for_re0[4]
-    mov.w   r11, #3                     // 3
+    mov.w   r11, #3
     umaal   r12, r7, r11, r10           // for_re.for1[4] += 3 * -for_re1[4]
     vmov    r10, s1                     // cg[4]
     umaal   r12, r6, r8, r10            // for_re.for1[4] += 12 * cg[4]
@@ -136,7 +136,7 @@ fp2_prepare_inner:
     sbcs.w  r12, r12, r10               // for_re.high[5]
     umaal   r9, r4, r5, r11             // -for_re0[5] += b.im0[5]
     mvn     r9, r9                      // ~-for_re0[5]
-    mov.w   r11, #3                     // 3
+    mov.w   r11, #3
     umaal   r9, r7, r11, r10            // for_re.for1[5] += 3 * -for_re1[5]
     vmov    r10, s2                     // cg[5]
     umaal   r9, r6, r8, r10             // for_re.for1[5] += 12 * cg[5]
@@ -158,7 +158,7 @@ fp2_prepare_inner:
     str.w   r2, [r0, #4*48]             // r.for_re.high[6]
     umaal   r12, r4, r5, r9             // -for_re0[6] += b.im0[6]
     mvn     r12, r12                    // ~-for_re0[6]
-    mov.w   r4, #3                      // 3
+    mov.w   r4, #3
     umaal   r12, r7, r4, r10            // for_re.for1[6] += 3 * -for_re1[6]
     vmov    r5, s3                      // cg[6]
     umaal   r12, r6, r8, r5             // for_re.for1[6] += 12 * cg[6]
@@ -179,7 +179,7 @@ fp2_prepare_inner:
     ldr     r7, [r1, #4*14]             // b.im0[0]
     ldr.w   r8, [sp, #4*7]              // for_re.for1[0]
     str     r5, [r0, #4*21]             // r.for_im.high[0]
-    mov.w   r9, #3                      // 3
+    mov.w   r9, #3
     umaal   r7, r9, r4, lr              // im.for1[0] += 3 * ~b.im1[0]
     umaal   r8, r12, r3, r7             // for_im.for1[0] += 2 * im.for1[0]
     mov.w   lr, r8                      // for_im.for1[0]
@@ -272,7 +272,7 @@ fp2_prepare_inner:
     mvn     r2, r2                      // ~b.re1[0]
     ldr.w   lr, [r1, #4*0]              // b.re0[0]
     str.w   r12, [r0, #4*0]             // r.re.high[0]
-    mov.w   r5, #23                     // 23
+    mov.w   r5, #23
     umaal   lr, r5, r4, r2              // re.for1[0] += 3 * ~b.re1[0]
     movs    r2, #0
     mov.w   r6, lr                      // re.for1[0]
@@ -308,7 +308,7 @@ fp2_prepare_inner:
     str.w   lr, [r0, #4*3]              // r.re.high[3]
     umaal   r6, r5, r4, r12             // re.for1[3] += 3 * ~b.re1[3]
     mov.w   r12, #0
-    mov.w   r7, #6                      // 6
+    mov.w   r7, #6
     vmov    r8, s0                      // cg[3]
     umaal   r6, r12, r7, r8             // re.for1[3] += 6 * cg[3]
     mov.w   r8, r6                      // re.for1[3]
@@ -394,11 +394,11 @@ fp2_prepare_real_inner:
     mvn     r3, r3                      // ~b1[0]
     ldr.w   r12, [r1, #4*0]             // b0[0]
     str.w   r2, [r0, #4*0]              // r.re.high[0]
-    mov.w   r4, #11                     // 11
-    mov.w   lr, #3                      // 3
+    mov.w   r4, #11
+    mov.w   lr, #3
     umaal   r12, r4, lr, r3             // b.for1[0] += 3 * ~b1[0]
     movs    r3, #0
-    movs    r5, #2                      // 2
+    movs    r5, #2
     mov.w   r6, r12                     // b.for1[0]
     str     r6, [r0, #4*14]             // r.re.for1[0]
     umaal   r12, r3, r5, r2             // b.for0[0] += 2 * b.high[0]

@@ -44,7 +44,7 @@ fp2_mul_real_inner:
     // re.both[0..10] += a.re.mix[0..3] * b.re.high[0..6]
     vmov    s8, r0                      // &r
     movs    r0, #0
-    mov.w   r3, #3                      // 3
+    mov.w   r3, #3
     ldr.w   r12, [r1, #4*0]             // a.re0[0]
     ldr     r4, [r1, #4*7]              // a.re1[0]
     ldr.w   lr, [r1, #4*1]              // a.re0[1]
@@ -101,7 +101,7 @@ fp2_mul_real_inner:
     umaal   r8, r1, r4, r11             // re.both[8] += a.re.mix[2] * b.re.high[6]
     umaal   r1, r10, r6, r11            // re.both[9] += a.re.mix[3] * b.re.high[6]
     vmov    r12, s9                     // &a
-    mov.w   r4, #3                      // 3
+    mov.w   r4, #3
     ldr.w   lr, [r12, #4*4]             // a.re0[4]
     ldr.w   r6, [r12, #4*11]            // a.re1[4]
     ldr.w   r11, [sp, #4*0]             // a.re.mix[3]
@@ -559,7 +559,7 @@ fp2_mul_real_inner:
     str.w   r12, [r0, #4*12]            // r.re1[5]
 
     // im.both[0..10] += a.im.mix[0..3] * b.re.high[0..6]
-    mov.w   r12, #3                     // 3
+    mov.w   r12, #3
     umaal   r3, r2, r12, r4             // a.im.mix[0] += 3 * a.im1[0]
     ldr     r4, [r1, #4*15]             // a.im0[1]
     ldr     r5, [r1, #4*22]             // a.im1[1]
@@ -615,7 +615,7 @@ fp2_mul_real_inner:
     umaal   r7, r1, r6, r11             // im.both[8] += a.im.mix[2] * b.re.high[6]
     umaal   r1, r10, r8, r11            // im.both[9] += a.im.mix[3] * b.re.high[6]
     vmov    r3, s9                      // &a
-    mov.w   r4, #3                      // 3
+    mov.w   r4, #3
     ldr     r6, [r3, #4*18]             // a.im0[4]
     ldr.w   r8, [r3, #4*25]             // a.im1[4]
     ldr.w   r11, [sp, #4*0]             // a.im.mix[3]
@@ -1126,12 +1126,12 @@ fp2_norm_inner:
     ldr     r3, [r1, #4*0]              // a.re0[0]
     adds.w  r12, r2, r0                 // a.re.high[0]
     mvn     r2, r2                      // ~a.re1[0]
-    mov.w   r4, #23                     // 23
-    mov.w   lr, #3                      // 3
+    mov.w   r4, #23
+    mov.w   lr, #3
     umaal   r3, r4, lr, r2              // a.re.for1[0] += 3 * ~a.re1[0]
     str     r3, [sp, #4*0]              // a.re.for1[0]
     movs    r2, #0
-    movs    r5, #2                      // 2
+    movs    r5, #2
     umaal   r3, r2, r5, r12             // a.re.for0[0] += 2 * a.re.high[0]
     ldr     r6, [r1, #4*8]              // a.re1[1]
     str     r3, [sp, #4*7]              // a.re.for0[0]
@@ -1161,7 +1161,7 @@ fp2_norm_inner:
     mvn     r12, r12                    // ~a.re1[3]
     umaal   r7, r4, lr, r12             // a.re.for1[3] += 3 * ~a.re1[3]
     mov.w   r12, #0
-    mov.w   r8, #6                      // 6
+    mov.w   r8, #6
     vmov    r9, s0                      // cg[3]
     umaal   r7, r12, r8, r9             // a.re.for1[3] += 6 * cg[3]
     str     r7, [sp, #4*3]              // a.re.for1[3]
@@ -1210,7 +1210,7 @@ fp2_norm_inner:
     mvn     r2, r2                      // ~a.im1[0]
     ldr.w   r12, [r1, #4*14]            // a.im0[0]
     str.w   r7, [sp, #4*20]             // a.re.high[6]
-    mov.w   r6, #23                     // 23
+    mov.w   r6, #23
     umaal   r12, r6, lr, r2             // a.im.for1[0] += 3 * ~a.im1[0]
     str.w   r12, [sp, #4*21]            // a.im.for1[0]
     movs    r2, #0
@@ -1355,7 +1355,7 @@ fp2_norm_inner:
 
     // t.both[5..13] += a.re.mix[5..6] * a.re.high[0..6]
     vmov    r0, s9                      // &a
-    mov.w   r2, #3                      // 3
+    mov.w   r2, #3
     ldr     r3, [r0, #4*5]              // a.re0[5]
     ldr     r4, [r0, #4*12]             // a.re1[5]
     ldr.w   r6, [sp, #4*42]             // a.re.mix[4]
@@ -1401,7 +1401,7 @@ fp2_norm_inner:
     // t.both[0..11] += a.im.mix[0..4] * a.im.high[0..6]
     mov.w   r4, #0
     umull   r5, r6, r4, r4              // two more zeros
-    mov.w   r7, #3                      // 3
+    mov.w   r7, #3
     umaal   r1, r4, r7, r2              // a.im.mix[0] += 3 * a.im1[0]
     umaal   r3, r4, r7, lr              // a.im.mix[1] += 3 * a.im1[1]
     ldr.w   r2, [r0, #4*16]             // a.im0[2]
@@ -1473,7 +1473,7 @@ fp2_norm_inner:
 
     // t.both[5..13] += a.im.mix[5..6] * a.im.high[0..6]
     vmov    r1, s9                      // &a
-    mov.w   r2, #3                      // 3
+    mov.w   r2, #3
     ldr     r3, [r1, #4*19]             // a.im0[5]
     ldr     r5, [r1, #4*26]             // a.im1[5]
     ldr.w   r8, [sp, #4*43]             // a.im.mix[4]
@@ -1711,7 +1711,7 @@ fp2_norm_inner:
     ldr.w   r8, [sp, #4*14]             // t.both[7]
     ldr.w   r10, [r1, #4*24]            // a.im1[3]
     str     r0, [sp, #4*38]             // t1[6]
-    movs    r0, #1                      // 1
+    movs    r0, #1
     umaal   r9, r12, r0, r8             // t1[7] += t.both[7]
     umaal   r12, r2, r4, r10            // t1[8] += a.im.for1[5] * a.im1[3]
     umaal   r2, r7, r6, r10             // t1[9] += a.im.for1[6] * a.im1[3]
@@ -1939,7 +1939,7 @@ fp2_norm_inner:
     ldr.w   r8, [sp, #4*14]             // t.both[7]
     ldr.w   r10, [r1, #4*17]            // a.im0[3]
     str     r0, [sp, #4*10]             // t0[6]
-    movs    r0, #1                      // 1
+    movs    r0, #1
     umaal   r9, r12, r0, r8             // t0[7] += t.both[7]
     umaal   r12, r2, r4, r10            // t0[8] += a.im.for0[5] * a.im0[3]
     umaal   r2, r7, r6, r10             // t0[9] += a.im.for0[6] * a.im0[3]

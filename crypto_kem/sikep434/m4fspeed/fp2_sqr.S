@@ -54,23 +54,23 @@ fp2_sqr_inner:
     ldr     r0, [r1, #4*7]              // a.re1[0]
     ldr     r2, [r1, #4*21]             // a.im1[0]
     subs.w  r3, r0, r2                  // diff1[0]
-    mov.w   r12, #2                     // 2
-    mov.w   r4, #7                      // 7
+    mov.w   r12, #2
+    mov.w   r4, #7
     mvn     lr, #2                      // zero[0]
     umaal   r3, r12, r4, lr             // diff.high[0] += 7 * zero[0]
     mvn     lr, #12                     // zero[0]
     movs    r5, #0
-    movs    r6, #2                      // 2
+    movs    r6, #2
     umaal   lr, r5, r6, r2              // 2im.high[0] += 2 * a.im1[0]
     str.w   lr, [sp, #4*0]              // 2im.high[0]
     mov.w   lr, #0
-    movs    r7, #1                      // 1
+    movs    r7, #1
     umaal   r0, lr, r7, r2              // sum1[0] += a.im1[0]
     ldr     r2, [r1, #4*8]              // a.re1[1]
     ldr.w   r8, [r1, #4*22]             // a.im1[1]
     str.w   r0, [sp, #4*7]              // sum1[0]
     sbcs.w  r0, r2, r8                  // diff1[1]
-    mov.w   r9, #0xffffffff             // 0xffffffff
+    mov.w   r9, #0xffffffff
     umaal   r0, r12, r4, r9             // diff.high[1] += 7 * 0xffffffff
     umaal   r9, r5, r6, r8              // 2im.high[1] += 2 * a.im1[1]
     str.w   r9, [sp, #4*1]              // 2im.high[1]
@@ -79,7 +79,7 @@ fp2_sqr_inner:
     ldr.w   r9, [r1, #4*23]             // a.im1[2]
     str.w   r2, [sp, #4*8]              // sum1[1]
     sbcs.w  r2, r8, r9                  // diff1[2]
-    mov.w   r10, #0xffffffff            // 0xffffffff
+    mov.w   r10, #0xffffffff
     umaal   r2, r12, r4, r10            // diff.high[2] += 7 * 0xffffffff
     str.w   r2, [sp, #4*16]             // diff.high[2]
     umaal   r10, r5, r6, r9             // 2im.high[2] += 2 * a.im1[2]
@@ -133,13 +133,13 @@ fp2_sqr_inner:
     // first digit of sum; diff, plus a zero: high = its second digit, for0 = its first - high, for1 = its first - c * high
     subs.w  r4, r2, r12                 // diff0[0]
     mvn     lr, r3                      // ~diff.high[0]
-    mov.w   r5, #15                     // 15
-    mov.w   r8, #3                      // 3
+    mov.w   r5, #15
+    mov.w   r8, #3
     umaal   r4, r5, r8, lr              // diff.for1[0] += 3 * ~diff.high[0]
     mov.w   lr, #0
     umull   r8, r9, lr, lr              // two more zeros
-    mov.w   r10, #19                    // 19
-    mov.w   r11, #0xffffffff            // 0xffffffff
+    mov.w   r10, #19
+    mov.w   r11, #0xffffffff
     umaal   r4, lr, r10, r11            // diff.for1[0] += 19 * 0xffffffff
     str     r4, [sp, #4*21]             // diff.for1[0]
     umaal   r4, r8, r6, r3              // diff.for0[0] += 2 * diff.high[0]
@@ -152,7 +152,7 @@ fp2_sqr_inner:
     str.w   r2, [sp, #4*35]             // sum0[0]
     sbcs.w  r2, r3, r1                  // diff0[1]
     mvn     r12, r0                     // ~diff.high[1]
-    mov.w   r4, #3                      // 3
+    mov.w   r4, #3
     umaal   r2, r5, r4, r12             // diff.for1[1] += 3 * ~diff.high[1]
     umaal   r2, lr, r10, r11            // diff.for1[1] += 19 * 0xffffffff
     str     r2, [sp, #4*22]             // diff.for1[1]
@@ -234,7 +234,7 @@ fp2_sqr_inner:
     ldr     r2, [sp, #4*0]              // 2im.high[0]
     str     r1, [sp, #4*41]             // sum0[6]
     mvn     r1, r2                      // ~2im.high[0]
-    mov.w   r12, #2                     // 2
+    mov.w   r12, #2
     umaal   r3, r12, r4, r1             // 2im.for1[0] += 3 * ~2im.high[0]
     str     r3, [sp, #4*42]             // 2im.for1[0]
     movs    r1, #0
@@ -262,7 +262,7 @@ fp2_sqr_inner:
     mvn     r3, r8                      // ~2im.high[3]
     umaal   lr, r12, r4, r3             // 2im.for1[3] += 3 * ~2im.high[3]
     mov.w   r3, #0
-    mov.w   r9, #13                     // 13
+    mov.w   r9, #13
     vmov    r10, s0                     // cg[3]
     umaal   lr, r3, r9, r10             // 2im.for1[3] += 13 * cg[3]
     str.w   lr, [sp, #4*45]             // 2im.for1[3]
@@ -370,7 +370,7 @@ fp2_sqr_inner:
 
     // im.both[5..13] += a.re.mix[5..6] * 2im.high[0..6]
     vmov    r3, s9                      // &a
-    mov.w   r12, #3                     // 3
+    mov.w   r12, #3
     ldr     r4, [r3, #4*5]              // a.re0[5]
     ldr.w   lr, [r3, #4*12]             // a.re1[5]
     ldr     r6, [sp, #4*56]             // a.re.mix[4]
@@ -804,7 +804,7 @@ fp2_sqr_inner:
 
     // re.both[0..11] += sum.mix[0..4] * diff.high[0..6]
     mov.w   r12, #0
-    mov.w   r5, #3                      // 3
+    mov.w   r5, #3
     umaal   r0, r12, r5, r2             // sum.mix[0] += 3 * sum1[0]
     umaal   r3, r12, r5, r4             // sum.mix[1] += 3 * sum1[1]
     ldr     r2, [sp, #4*37]             // sum0[2]
@@ -871,7 +871,7 @@ fp2_sqr_inner:
     umaal   r1, r11, r8, r4             // re.both[10] += sum.mix[4] * diff.high[6]
 
     // re.both[5..13] += sum.mix[5..6] * diff.high[0..6]
-    mov.w   r0, #3                      // 3
+    mov.w   r0, #3
     ldr     r2, [sp, #4*40]             // sum0[5]
     ldr     r3, [sp, #4*0]              // sum.mix[4]
     ldr     r6, [sp, #4*12]             // sum1[5]

@@ -156,12 +156,12 @@ fp2_step3_inner:
     ldr     r2, [r1, #4*28]             // a.z.re0[0]
     subs    r3, r0, r2                  // v.re0[0]
     mov.w   r12, #0
-    movs    r4, #2                      // 2
-    mov.w   lr, #0xffffffff             // 0xffffffff
+    movs    r4, #2
+    mov.w   lr, #0xffffffff
     umaal   r3, r12, r4, lr             // v.re0[0] += 2 * 0xffffffff
     str     r3, [sp, #4*0]              // v.re0[0]
     movs    r3, #0
-    movs    r5, #1                      // 1
+    movs    r5, #1
     umaal   r0, r3, r5, r2              // u.re0[0] += a.z.re0[0]
     ldr     r2, [r1, #4*1]              // a.x.re0[1]
     ldr     r6, [r1, #4*29]             // a.z.re0[1]
@@ -385,7 +385,7 @@ fp2_step3_inner:
     str     r0, [sp, #4*56]             // v.mixed0[0]
     adds    r1, r1, r4                  // v.mixed1[0]
     movs    r4, #0
-    mov.w   lr, #3                      // 3
+    mov.w   lr, #3
     umaal   r0, r4, lr, r1              // v.mixed.mix[0] += 3 * v.mixed1[0]
     ldr     r6, [sp, #4*1]              // v.re0[1]
     ldr     r7, [sp, #4*15]             // v.im0[1]
@@ -463,7 +463,7 @@ fp2_step3_inner:
     str     r4, [sp, #4*77]             // t.shared.both[7]
     str.w   r8, [sp, #4*78]             // t.shared.both[8]
     str.w   r10, [sp, #4*80]            // t.shared.both[10]
-    movs    r0, #1                      // 1
+    movs    r0, #1
     ldr     r3, [sp, #4*4]              // v.re0[4]
     ldr     r4, [sp, #4*60]             // v.mixed0[3]
     ldr.w   lr, [sp, #4*18]             // v.im0[4]
@@ -479,7 +479,7 @@ fp2_step3_inner:
     ldr     r6, [sp, #4*5]              // v.re0[5]
     ldr     r7, [sp, #4*19]             // v.im0[5]
     str     r2, [sp, #4*67]             // v.mixed1[4]
-    mov.w   r8, #3                      // 3
+    mov.w   r8, #3
     umaal   r3, lr, r8, r2              // v.mixed.mix[4] += 3 * v.mixed1[4]
     umaal   r6, r4, r0, r7              // v.mixed0[5] += v.im0[5]
     ldr     r2, [sp, #4*33]             // v.re1[5]
@@ -777,7 +777,7 @@ fp2_step3_inner:
 
     // t.re.both[0..10] += v.im.mix[0..3] * b.for_re.high[0..6]
     mov.w   r4, #0
-    mov.w   lr, #3                      // 3
+    mov.w   lr, #3
     umaal   r0, r4, lr, r2              // v.im.mix[0] += 3 * v.im1[0]
     umaal   r3, r4, lr, r12             // v.im.mix[1] += 3 * v.im1[1]
     ldr     r2, [sp, #4*16]             // v.im0[2]
@@ -838,7 +838,7 @@ fp2_step3_inner:
     str.w   r10, [sp, #4*108]           // t.re.both[10]
 
     // t.re.both[4..13] += v.im.mix[4..6] * b.for_re.high[0..6]
-    mov.w   r10, #3                     // 3
+    mov.w   r10, #3
     umaal   r0, r2, r10, r3             // v.im.mix[4] += 3 * v.im1[4]
     umaal   r5, r2, r10, r6             // v.im.mix[5] += 3 * v.im1[5]
     ldr     r3, [sp, #4*20]             // v.im0[6]
@@ -972,7 +972,7 @@ fp2_step3_inner:
     ldr.w   r12, [sp, #4*63]            // t.shared1[7]
     ldr.w   r10, [r1, #4*60]            // b.for_re.for1[4]
     str.w   r11, [sp, #4*76]            // t.re1[6]
-    mov.w   r11, #1                     // 1
+    mov.w   r11, #1
     umaal   r4, r0, r11, r12            // t.re1[7] += t.shared1[7]
     umaal   r0, r3, lr, r10             // t.re1[8] += v.im1[4] * b.for_re.for1[4]
     umaal   r3, r9, r6, r10             // t.re1[9] += v.im1[5] * b.for_re.for1[4]
@@ -1104,7 +1104,7 @@ fp2_step3_inner:
     ldr.w   r12, [sp, #4*91]            // t.shared0[7]
     ldr.w   r8, [r1, #4*53]             // b.for_re.for0[4]
     str.w   r10, [sp, #4*115]           // t.re0[6]
-    mov.w   r10, #1                     // 1
+    mov.w   r10, #1
     umaal   r3, r0, r10, r12            // t.re0[7] += t.shared0[7]
     umaal   r0, r11, lr, r8             // t.re0[8] += v.im0[4] * b.for_re.for0[4]
     umaal   r11, r9, r6, r8             // t.re0[9] += v.im0[5] * b.for_re.for0[4]
@@ -1233,7 +1233,7 @@ fp2_step3_inner:
     str     r4, [sp, #4*19]             // t.re1[10]
 
     // t.im.both[0..10] += v.re.mix[0..3] * b.for_im.high[0..6]
-    mov.w   r4, #3                      // 3
+    mov.w   r4, #3
     umaal   r2, r0, r4, r3              // v.re.mix[0] += 3 * v.re1[0]
     umaal   r12, r0, r4, lr             // v.re.mix[1] += 3 * v.re1[1]
     ldr     r3, [sp, #4*2]              // v.re0[2]
@@ -1294,7 +1294,7 @@ fp2_step3_inner:
     str.w   r10, [sp, #4*133]           // t.im.both[10]
 
     // t.im.both[4..13] += v.re.mix[4..6] * b.for_im.high[0..6]
-    mov.w   r10, #3                     // 3
+    mov.w   r10, #3
     umaal   r2, r3, r10, r12            // v.re.mix[4] += 3 * v.re1[4]
     umaal   r5, r3, r10, r6             // v.re.mix[5] += 3 * v.re1[5]
     ldr.w   r12, [sp, #4*6]             // v.re0[6]
@@ -1428,7 +1428,7 @@ fp2_step3_inner:
     ldr     r4, [sp, #4*63]             // t.shared1[7]
     ldr.w   r10, [r1, #4*39]            // b.for_im.for1[4]
     str.w   r11, [sp, #4*62]            // t.im1[6]
-    mov.w   r11, #1                     // 1
+    mov.w   r11, #1
     umaal   r12, r0, r11, r4            // t.im1[7] += t.shared1[7]
     umaal   r0, r2, lr, r10             // t.im1[8] += v.re1[4] * b.for_im.for1[4]
     umaal   r2, r9, r6, r10             // t.im1[9] += v.re1[5] * b.for_im.for1[4]
@@ -1560,7 +1560,7 @@ fp2_step3_inner:
     ldr.w   r12, [sp, #4*91]            // t.shared0[7]
     ldr.w   r8, [r1, #4*32]             // b.for_im.for0[4]
     str.w   r10, [sp, #4*129]           // t.im0[6]
-    mov.w   r10, #1                     // 1
+    mov.w   r10, #1
     umaal   r3, r0, r10, r12            // t.im0[7] += t.shared0[7]
     umaal   r0, r11, lr, r8             // t.im0[8] += v.re0[4] * b.for_im.for0[4]
     umaal   r11, r9, r6, r8             // t.im0[9] += v.re0[5] * b.for_im.for0[4]
@@ -1874,7 +1874,7 @@ fp2_step3_inner:
 
     // s.re.both[0..10] += u.re.mix[0..3] * real.re.high[0..6]
     mov.w   r12, #0
-    mov.w   r4, #3                      // 3
+    mov.w   r4, #3
     umaal   r0, r12, r4, r1             // u.re.mix[0] += 3 * u.re1[0]
     umaal   r2, r12, r4, r3             // u.re.mix[1] += 3 * u.re1[1]
     ldr     r1, [sp, #4*9]              // u.re0[2]
@@ -1936,7 +1936,7 @@ fp2_step3_inner:
     str.w   r10, [sp, #4*87]            // s.re.both[10]
 
     // s.re.both[4..13] += u.re.mix[4..6] * real.re.high[0..6]
-    mov.w   r10, #3                     // 3
+    mov.w   r10, #3
     umaal   r0, r1, r10, r2             // u.re.mix[4] += 3 * u.re1[4]
     umaal   r5, r1, r10, r6             // u.re.mix[5] += 3 * u.re1[5]
     ldr     r2, [sp, #4*13]             // u.re0[6]
@@ -2335,12 +2335,12 @@ fp2_step3_inner:
     // s.re0 + t.re0 and s.re0 - t.re0
     subs.w  r0, r10, r5                 // (s-t).re0[0]
     movs    r1, #0
-    movs    r2, #2                      // 2
-    mov.w   r12, #0xffffffff            // 0xffffffff
+    movs    r2, #2
+    mov.w   r12, #0xffffffff
     umaal   r0, r1, r2, r12             // (s-t).re0[0] += 2 * 0xffffffff
     str     r0, [sp, #4*11]             // (s-t).re0[0]
     movs    r0, #0
-    movs    r7, #1                      // 1
+    movs    r7, #1
     umaal   r10, r0, r7, r5             // (s+t).re0[0] += t.re0[0]
     ldr     r5, [sp, #4*110]            // t.re0[1]
     str.w   r10, [sp, #4*40]            // (s+t).re0[0]
@@ -2477,7 +2477,7 @@ fp2_step3_inner:
 
     // s.im.both[0..10] += u.im.mix[0..3] * real.re.high[0..6]
     mov.w   r1, #0
-    mov.w   r4, #3                      // 3
+    mov.w   r4, #3
     umaal   r0, r1, r4, r2              // u.im.mix[0] += 3 * u.im1[0]
     umaal   r3, r1, r4, r12             // u.im.mix[1] += 3 * u.im1[1]
     ldr     r2, [sp, #4*23]             // u.im0[2]
@@ -2539,7 +2539,7 @@ fp2_step3_inner:
     str.w   r10, [sp, #4*73]            // s.im.both[10]
 
     // s.im.both[4..13] += u.im.mix[4..6] * real.re.high[0..6]
-    mov.w   r10, #3                     // 3
+    mov.w   r10, #3
     umaal   r0, r2, r10, r3             // u.im.mix[4] += 3 * u.im1[4]
     umaal   lr, r2, r10, r6             // u.im.mix[5] += 3 * u.im1[5]
     ldr     r3, [sp, #4*27]             // u.im0[6]
@@ -2938,12 +2938,12 @@ fp2_step3_inner:
     // s.im0 + t.im0 and s.im0 - t.im0
     subs.w  r0, r10, r5                 // (s-t).im0[0]
     movs    r1, #0
-    movs    r2, #2                      // 2
-    mov.w   r12, #0xffffffff            // 0xffffffff
+    movs    r2, #2
+    mov.w   r12, #0xffffffff
     umaal   r0, r1, r2, r12             // (s-t).im0[0] += 2 * 0xffffffff
     str     r0, [sp, #4*19]             // (s-t).im0[0]
     movs    r0, #0
-    movs    r7, #1                      // 1
+    movs    r7, #1
     umaal   r10, r0, r7, r5             // (s+t).im0[0] += t.im0[0]
     ldr     r5, [sp, #4*124]            // t.im0[1]
     str.w   r10, [sp, #4*47]            // (s+t).im0[0]
@@ -3076,8 +3076,8 @@ fp2_step3_inner:
 
     // second digits of sum = a.re + a.im, diff = a.re - a.im and 2im
     subs    r3, r0, r1                  // diff1[0]
-    movs    r5, #2                      // 2
-    mov.w   r6, #5                      // 5
+    movs    r5, #2
+    mov.w   r6, #5
     mvn     r8, #2                      // zero[0]
     umaal   r3, r5, r6, r8              // diff.high[0] += 5 * zero[0]
     str.w   r3, [sp, #4*61]             // diff.high[0]
@@ -3100,7 +3100,7 @@ fp2_step3_inner:
     ldr.w   r12, [sp, #4*65]            // (s+t).im1[2]
     str     r1, [sp, #4*78]             // sum1[1]
     sbcs.w  r1, r0, r12                 // diff1[2]
-    mov.w   r9, #0xffffffff             // 0xffffffff
+    mov.w   r9, #0xffffffff
     umaal   r1, r5, r6, r9              // diff.high[2] += 5 * 0xffffffff
     str.w   r1, [sp, #4*63]             // diff.high[2]
     umaal   r9, r8, r2, r12             // 2im.high[2] += 2 * (s+t).im1[2]
@@ -3152,13 +3152,13 @@ fp2_step3_inner:
     // first digit of sum; diff, plus a zero: high = its second digit, for0 = its first - high, for1 = its first - c * high
     subs    r0, r1, r3                  // diff0[0]
     mvn     r4, r12                     // ~diff.high[0]
-    mov.w   lr, #11                     // 11
-    mov.w   r5, #3                      // 3
+    mov.w   lr, #11
+    mov.w   r5, #3
     umaal   r0, lr, r5, r4              // diff.for1[0] += 3 * ~diff.high[0]
     mov.w   r4, #0
     umull   r6, r8, r4, r4              // two more zeros
-    mov.w   r9, #13                     // 13
-    mov.w   r10, #0xffffffff            // 0xffffffff
+    mov.w   r9, #13
+    mov.w   r10, #0xffffffff
     umaal   r0, r4, r9, r10             // diff.for1[0] += 13 * 0xffffffff
     str     r0, [sp, #4*84]             // diff.for1[0]
     umaal   r0, r6, r2, r12             // diff.for0[0] += 2 * diff.high[0]
@@ -3248,7 +3248,7 @@ fp2_step3_inner:
     // 2im, plus a zero: high = its second digit, for0 = its first - high, for1 = its first - c * high
     adds    r0, r0, r0                  // 2im0[0]
     mvn     r1, r12                     // ~2im.high[0]
-    movs    r4, #2                      // 2
+    movs    r4, #2
     umaal   r0, r4, r5, r1              // 2im.for1[0] += 3 * ~2im.high[0]
     str     r0, [sp, #4*47]             // 2im.for1[0]
     movs    r1, #0
@@ -3276,7 +3276,7 @@ fp2_step3_inner:
     mvn     r0, r8                      // ~2im.high[3]
     umaal   r6, r4, r5, r0              // 2im.for1[3] += 3 * ~2im.high[3]
     mov.w   r0, #0
-    mov.w   r9, #9                      // 9
+    mov.w   r9, #9
     vmov    r10, s0                     // cg[3]
     umaal   r6, r0, r9, r10             // 2im.for1[3] += 9 * cg[3]
     str.w   r6, [sp, #4*50]             // 2im.for1[3]
@@ -3375,7 +3375,7 @@ fp2_step3_inner:
     str.w   r10, [sp, #4*122]           // (s+t)^2.im.both[10]
 
     // (s+t)^2.im.both[4..13] += (s+t).re.mix[4..6] * 2im.high[0..6]
-    mov.w   r10, #3                     // 3
+    mov.w   r10, #3
     umaal   r0, r1, r10, r2             // (s+t).re.mix[4] += 3 * (s+t).re1[4]
     umaal   lr, r1, r10, r8             // (s+t).re.mix[5] += 3 * (s+t).re1[5]
     ldr.w   r2, [sp, #4*46]             // (s+t).re0[6]
@@ -3803,7 +3803,7 @@ fp2_step3_inner:
 
     // (s+t)^2.re.both[0..10] += sum.mix[0..3] * diff.high[0..6]
     movs    r0, #0
-    mov.w   r4, #3                      // 3
+    mov.w   r4, #3
     umaal   r1, r0, r4, r2              // sum.mix[0] += 3 * sum1[0]
     umaal   r3, r0, r4, r12             // sum.mix[1] += 3 * sum1[1]
     ldr     r2, [sp, #4*100]            // sum0[2]
@@ -3863,7 +3863,7 @@ fp2_step3_inner:
     str.w   r10, [sp, #4*43]            // (s+t)^2.re.both[10]
 
     // (s+t)^2.re.both[4..13] += sum.mix[4..6] * diff.high[0..6]
-    mov.w   lr, #3                      // 3
+    mov.w   lr, #3
     umaal   r1, r0, lr, r2              // sum.mix[4] += 3 * sum1[4]
     umaal   r3, r0, lr, r12             // sum.mix[5] += 3 * sum1[5]
     ldr.w   r2, [sp, #4*104]            // sum0[6]
@@ -4293,17 +4293,17 @@ fp2_step3_inner:
 
     // for_re, plus a zero: high = its second digit, for0 = its first - high, for1 = its first - c * high
     umull   lr, r5, r1, r1              // two more zeros
-    movs    r6, #1                      // 1
+    movs    r6, #1
     umaal   r2, r1, r6, r3              // -for_re1[0] += a.x.im1[0]
     mvn     r3, #8                      // zero[0]
     subs.w  r3, r3, r2                  // for_re.high[0]
     umaal   r12, lr, r6, r4             // -for_re0[0] += a.x.im0[0]
     mvn     r12, r12                    // ~-for_re0[0]
-    mov.w   r4, #23                     // 23
-    mov.w   r7, #3                      // 3
+    mov.w   r4, #23
+    mov.w   r7, #3
     umaal   r12, r4, r7, r2             // for_re.for1[0] += 3 * -for_re1[0]
     str.w   r12, [sp, #4*33]            // for_re.for1[0]
-    mov.w   r2, #2                      // 2
+    mov.w   r2, #2
     umaal   r12, r5, r2, r3             // for_re.for0[0] += 2 * for_re.high[0]
     ldr.w   r8, [r0, #4*8]              // a.x.re1[1]
     ldr.w   r9, [r0, #4*22]             // a.x.im1[1]
@@ -4312,7 +4312,7 @@ fp2_step3_inner:
     ldr.w   r12, [r0, #4*1]             // a.x.re0[1]
     ldr.w   r9, [r0, #4*15]             // a.x.im0[1]
     str.w   r3, [sp, #4*47]             // for_re.high[0]
-    mov.w   r3, #0xffffffff             // 0xffffffff
+    mov.w   r3, #0xffffffff
     sbcs.w  r10, r3, r8                 // for_re.high[1]
     umaal   r12, lr, r6, r9             // -for_re0[1] += a.x.im0[1]
     mvn     r12, r12                    // ~-for_re0[1]
@@ -4346,7 +4346,7 @@ fp2_step3_inner:
     mvn     r12, r12                    // ~-for_re0[3]
     umaal   r12, r4, r7, r8             // for_re.for1[3] += 3 * -for_re1[3]
     mov.w   r8, #0
-    mov.w   r9, #4                      // 4
+    mov.w   r9, #4
     vmov    r10, s0                     // cg[3]
     umaal   r12, r8, r9, r10            // for_re.for1[3] += 4 * cg[3]
     str.w   r12, [sp, #4*36]            // for_re.for1[3]
@@ -4414,7 +4414,7 @@ fp2_step3_inner:
     umull   r8, r9, r1, r1              // two more zeros
     umaal   lr, r1, r2, r4              // for_im.high[0] += 2 * a.x.im1[0]
     mvn     r4, r4                      // ~a.x.im1[0]
-    mov.w   r10, #3                     // 3
+    mov.w   r10, #3
     umaal   r5, r10, r7, r4             // im.for1[0] += 3 * ~a.x.im1[0]
     umaal   r6, r8, r2, r5              // for_im.for1[0] += 2 * im.for1[0]
     str     r6, [sp, #4*68]             // for_im.for1[0]
@@ -4499,7 +4499,7 @@ fp2_step3_inner:
     // re, plus a zero: high = its second digit, for0 = its first - high, for1 = its first - c * high
     adds    r4, r1, r4                  // re.high[0]
     mvn     r1, r1                      // ~a.x.re1[0]
-    mov.w   lr, #11                     // 11
+    mov.w   lr, #11
     umaal   r3, lr, r7, r1              // re.for1[0] += 3 * ~a.x.re1[0]
     str     r3, [sp, #4*96]             // re.for1[0]
     movs    r1, #0
@@ -4575,7 +4575,7 @@ fp2_step3_inner:
     str.w   r9, [sp, #4*116]            // re.high[6]
 
     // x.shared.both[0..10] += (s+t)^2.mixed.mix[0..3] * re.high[0..6]
-    mov.w   r12, #1                     // 1
+    mov.w   r12, #1
     umaal   r1, r0, r12, r2             // (s+t)^2.mixed0[0] += (s+t)^2.im0[0]
     ldr     r2, [sp, #4*61]             // (s+t)^2.re1[0]
     ldr.w   lr, [sp, #4*26]             // (s+t)^2.im1[0]
@@ -4656,7 +4656,7 @@ fp2_step3_inner:
     str     r6, [sp, #4*139]            // x.shared.both[7]
     str.w   lr, [sp, #4*111]            // x.shared.both[8]
     str.w   r10, [sp, #4*120]           // x.shared.both[10]
-    movs    r0, #1                      // 1
+    movs    r0, #1
     ldr     r1, [sp, #4*79]             // (s+t)^2.re0[4]
     ldr.w   lr, [sp, #4*8]              // (s+t)^2.mixed0[3]
     ldr     r5, [sp, #4*127]            // (s+t)^2.im0[4]
@@ -4672,7 +4672,7 @@ fp2_step3_inner:
     ldr     r6, [sp, #4*80]             // (s+t)^2.re0[5]
     ldr.w   r8, [sp, #4*128]            // (s+t)^2.im0[5]
     str     r4, [sp, #4*9]              // (s+t)^2.mixed1[4]
-    mov.w   r9, #3                      // 3
+    mov.w   r9, #3
     umaal   r1, r5, r9, r4              // (s+t)^2.mixed.mix[4] += 3 * (s+t)^2.mixed1[4]
     umaal   r6, lr, r0, r8              // (s+t)^2.mixed0[5] += (s+t)^2.im0[5]
     ldr     r4, [sp, #4*66]             // (s+t)^2.re1[5]
@@ -4965,7 +4965,7 @@ fp2_step3_inner:
 
     // x.re.both[0..10] += (s+t)^2.im.mix[0..3] * for_re.high[0..6]
     movs    r3, #0
-    mov.w   lr, #3                      // 3
+    mov.w   lr, #3
     umaal   r0, r3, lr, r1              // (s+t)^2.im.mix[0] += 3 * (s+t)^2.im1[0]
     umaal   r2, r3, lr, r4              // (s+t)^2.im.mix[1] += 3 * (s+t)^2.im1[1]
     ldr     r1, [sp, #4*125]            // (s+t)^2.im0[2]
@@ -5025,7 +5025,7 @@ fp2_step3_inner:
     str.w   r10, [sp, #4*102]           // x.re.both[10]
 
     // x.re.both[4..13] += (s+t)^2.im.mix[4..6] * for_re.high[0..6]
-    mov.w   r5, #3                      // 3
+    mov.w   r5, #3
     umaal   r0, r3, r5, r1              // (s+t)^2.im.mix[4] += 3 * (s+t)^2.im1[4]
     umaal   r2, r3, r5, r12             // (s+t)^2.im.mix[5] += 3 * (s+t)^2.im1[5]
     ldr.w   r1, [sp, #4*129]            // (s+t)^2.im0[6]
@@ -5155,7 +5155,7 @@ fp2_step3_inner:
     ldr     r5, [sp, #4*111]            // x.shared1[7]
     ldr.w   r10, [sp, #4*37]            // for_re.for1[4]
     str     r6, [sp, #4*32]             // x.re1[6]
-    movs    r6, #1                      // 1
+    movs    r6, #1
     umaal   r1, r0, r6, r5              // x.re1[7] += x.shared1[7]
     umaal   r0, r12, r2, r10            // x.re1[8] += (s+t)^2.im1[4] * for_re.for1[4]
     umaal   r12, r9, r8, r10            // x.re1[9] += (s+t)^2.im1[5] * for_re.for1[4]
@@ -5284,7 +5284,7 @@ fp2_step3_inner:
     ldr     r3, [sp, #4*104]            // x.shared0[7]
     ldr.w   r9, [sp, #4*44]             // for_re.for0[4]
     str     r7, [sp, #4*42]             // x.re0[6]
-    movs    r7, #1                      // 1
+    movs    r7, #1
     umaal   r0, r2, r7, r3              // x.re0[7] += x.shared0[7]
     umaal   r2, r10, r4, r9             // x.re0[8] += (s+t)^2.im0[4] * for_re.for0[4]
     umaal   r10, r1, r5, r9             // x.re0[9] += (s+t)^2.im0[5] * for_re.for0[4]
@@ -5368,7 +5368,7 @@ fp2_step3_inner:
 
     // x.im.both[0..10] += (s+t)^2.re.mix[0..3] * for_im.high[0..6]
     movs    r3, #0
-    mov.w   lr, #3                      // 3
+    mov.w   lr, #3
     umaal   r0, r3, lr, r1              // (s+t)^2.re.mix[0] += 3 * (s+t)^2.re1[0]
     umaal   r2, r3, lr, r4              // (s+t)^2.re.mix[1] += 3 * (s+t)^2.re1[1]
     ldr     r1, [sp, #4*77]             // (s+t)^2.re0[2]
@@ -5428,7 +5428,7 @@ fp2_step3_inner:
     str.w   r10, [sp, #4*137]           // x.im.both[10]
 
     // x.im.both[4..13] += (s+t)^2.re.mix[4..6] * for_im.high[0..6]
-    mov.w   r5, #3                      // 3
+    mov.w   r5, #3
     umaal   r0, r3, r5, r1              // (s+t)^2.re.mix[4] += 3 * (s+t)^2.re1[4]
     umaal   r2, r3, r5, r12             // (s+t)^2.re.mix[5] += 3 * (s+t)^2.re1[5]
     ldr.w   r1, [sp, #4*81]             // (s+t)^2.re0[6]
@@ -5558,7 +5558,7 @@ fp2_step3_inner:
     ldr     r5, [sp, #4*111]            // x.shared1[7]
     ldr.w   r10, [sp, #4*72]            // for_im.for1[4]
     str     r6, [sp, #4*67]             // x.im1[6]
-    movs    r6, #1                      // 1
+    movs    r6, #1
     umaal   r1, r0, r6, r5              // x.im1[7] += x.shared1[7]
     umaal   r0, r12, r2, r10            // x.im1[8] += (s+t)^2.re1[4] * for_im.for1[4]
     umaal   r12, r9, r8, r10            // x.im1[9] += (s+t)^2.re1[5] * for_im.for1[4]
@@ -5687,7 +5687,7 @@ fp2_step3_inner:
     ldr     r3, [sp, #4*104]            // x.shared0[7]
     ldr.w   r9, [sp, #4*93]             // for_im.for0[4]
     str     r7, [sp, #4*81]             // x.im0[6]
-    movs    r7, #1                      // 1
+    movs    r7, #1
     umaal   r0, r2, r7, r3              // x.im0[7] += x.shared0[7]
     umaal   r2, r10, r4, r9             // x.im0[8] += (s+t)^2.re0[4] * for_im.for0[4]
     umaal   r10, r1, r5, r9             // x.im0[9] += (s+t)^2.re0[5] * for_im.for0[4]
@@ -6014,24 +6014,24 @@ fp2_step3_inner:
 
     // second digits of sum = a.re + a.im, diff = a.re - a.im and 2im
     subs    r1, r2, r3                  // diff1[0]
-    movs    r4, #2                      // 2
-    mov.w   lr, #5                      // 5
+    movs    r4, #2
+    mov.w   lr, #5
     mvn     r6, #2                      // zero[0]
     umaal   r1, r4, lr, r6              // diff.high[0] += 5 * zero[0]
     str     r1, [sp, #4*61]             // diff.high[0]
     mvn     r1, #8                      // zero[0]
     movs    r6, #0
-    movs    r7, #2                      // 2
+    movs    r7, #2
     umaal   r1, r6, r7, r3              // 2im.high[0] += 2 * (s-t).im1[0]
     str     r1, [sp, #4*70]             // 2im.high[0]
     movs    r1, #0
-    mov.w   r8, #1                      // 1
+    mov.w   r8, #1
     umaal   r2, r1, r8, r3              // sum1[0] += (s-t).im1[0]
     ldr     r3, [sp, #4*1]              // (s-t).re1[1]
     ldr.w   r9, [sp, #4*55]             // (s-t).im1[1]
     str.w   r2, [sp, #4*77]             // sum1[0]
     sbcs.w  r2, r3, r9                  // diff1[1]
-    mov.w   r10, #0xffffffff            // 0xffffffff
+    mov.w   r10, #0xffffffff
     umaal   r2, r4, lr, r10             // diff.high[1] += 5 * 0xffffffff
     str.w   r2, [sp, #4*62]             // diff.high[1]
     umaal   r10, r6, r7, r9             // 2im.high[1] += 2 * (s-t).im1[1]
@@ -6041,7 +6041,7 @@ fp2_step3_inner:
     ldr.w   r9, [sp, #4*56]             // (s-t).im1[2]
     str     r3, [sp, #4*78]             // sum1[1]
     sbcs.w  r3, r2, r9                  // diff1[2]
-    mov.w   r10, #0xffffffff            // 0xffffffff
+    mov.w   r10, #0xffffffff
     umaal   r3, r4, lr, r10             // diff.high[2] += 5 * 0xffffffff
     str.w   r3, [sp, #4*63]             // diff.high[2]
     umaal   r10, r6, r7, r9             // 2im.high[2] += 2 * (s-t).im1[2]
@@ -6093,13 +6093,13 @@ fp2_step3_inner:
     // first digit of sum; diff, plus a zero: high = its second digit, for0 = its first - high, for1 = its first - c * high
     subs    r0, r1, r2                  // diff0[0]
     mvn     r12, r3                     // ~diff.high[0]
-    mov.w   r4, #11                     // 11
-    mov.w   lr, #3                      // 3
+    mov.w   r4, #11
+    mov.w   lr, #3
     umaal   r0, r4, lr, r12             // diff.for1[0] += 3 * ~diff.high[0]
     mov.w   r12, #0
     umull   r5, r6, r12, r12            // two more zeros
-    mov.w   r9, #13                     // 13
-    mov.w   r10, #0xffffffff            // 0xffffffff
+    mov.w   r9, #13
+    mov.w   r10, #0xffffffff
     umaal   r0, r12, r9, r10            // diff.for1[0] += 13 * 0xffffffff
     str     r0, [sp, #4*84]             // diff.for1[0]
     umaal   r0, r5, r7, r3              // diff.for0[0] += 2 * diff.high[0]
@@ -6189,7 +6189,7 @@ fp2_step3_inner:
     // 2im, plus a zero: high = its second digit, for0 = its first - high, for1 = its first - c * high
     adds    r0, r0, r0                  // 2im0[0]
     mvn     r1, r3                      // ~2im.high[0]
-    mov.w   r12, #2                     // 2
+    mov.w   r12, #2
     umaal   r0, r12, lr, r1             // 2im.for1[0] += 3 * ~2im.high[0]
     str     r0, [sp, #4*47]             // 2im.for1[0]
     movs    r1, #0
@@ -6217,7 +6217,7 @@ fp2_step3_inner:
     mvn     r0, r8                      // ~2im.high[3]
     umaal   r5, r12, lr, r0             // 2im.for1[3] += 3 * ~2im.high[3]
     mov.w   r0, #0
-    mov.w   r9, #9                      // 9
+    mov.w   r9, #9
     vmov    r10, s0                     // cg[3]
     umaal   r5, r0, r9, r10             // 2im.for1[3] += 9 * cg[3]
     str.w   r5, [sp, #4*50]             // 2im.for1[3]
@@ -6316,7 +6316,7 @@ fp2_step3_inner:
     str.w   r10, [sp, #4*28]            // (s-t)^2.im.both[10]
 
     // (s-t)^2.im.both[4..13] += (s-t).re.mix[4..6] * 2im.high[0..6]
-    mov.w   r10, #3                     // 3
+    mov.w   r10, #3
     umaal   r0, r1, r10, r12            // (s-t).re.mix[4] += 3 * (s-t).re1[4]
     umaal   r5, r1, r10, r8             // (s-t).re.mix[5] += 3 * (s-t).re1[5]
     ldr.w   r12, [sp, #4*17]            // (s-t).re0[6]
@@ -6744,7 +6744,7 @@ fp2_step3_inner:
 
     // (s-t)^2.re.both[0..10] += sum.mix[0..3] * diff.high[0..6]
     movs    r0, #0
-    mov.w   r4, #3                      // 3
+    mov.w   r4, #3
     umaal   r1, r0, r4, r2              // sum.mix[0] += 3 * sum1[0]
     umaal   r3, r0, r4, r12             // sum.mix[1] += 3 * sum1[1]
     ldr     r2, [sp, #4*100]            // sum0[2]
@@ -6804,7 +6804,7 @@ fp2_step3_inner:
     str.w   r10, [sp, #4*26]            // (s-t)^2.re.both[10]
 
     // (s-t)^2.re.both[4..13] += sum.mix[4..6] * diff.high[0..6]
-    mov.w   lr, #3                      // 3
+    mov.w   lr, #3
     umaal   r1, r0, lr, r2              // sum.mix[4] += 3 * sum1[4]
     umaal   r3, r0, lr, r12             // sum.mix[5] += 3 * sum1[5]
     ldr.w   r2, [sp, #4*104]            // sum0[6]
@@ -7234,17 +7234,17 @@ fp2_step3_inner:
 
     // for_re, plus a zero: high = its second digit, for0 = its first - high, for1 = its first - c * high
     umull   lr, r5, r1, r1              // two more zeros
-    movs    r6, #1                      // 1
+    movs    r6, #1
     umaal   r2, r1, r6, r3              // -for_re1[0] += a.z.im1[0]
     mvn     r3, #8                      // zero[0]
     subs.w  r3, r3, r2                  // for_re.high[0]
     umaal   r12, lr, r6, r4             // -for_re0[0] += a.z.im0[0]
     mvn     r12, r12                    // ~-for_re0[0]
-    mov.w   r4, #23                     // 23
-    mov.w   r7, #3                      // 3
+    mov.w   r4, #23
+    mov.w   r7, #3
     umaal   r12, r4, r7, r2             // for_re.for1[0] += 3 * -for_re1[0]
     str.w   r12, [sp, #4*33]            // for_re.for1[0]
-    mov.w   r2, #2                      // 2
+    mov.w   r2, #2
     umaal   r12, r5, r2, r3             // for_re.for0[0] += 2 * for_re.high[0]
     ldr.w   r8, [r0, #4*36]             // a.z.re1[1]
     ldr.w   r9, [r0, #4*50]             // a.z.im1[1]
@@ -7253,7 +7253,7 @@ fp2_step3_inner:
     ldr.w   r12, [r0, #4*29]            // a.z.re0[1]
     ldr.w   r9, [r0, #4*43]             // a.z.im0[1]
     str.w   r3, [sp, #4*47]             // for_re.high[0]
-    mov.w   r3, #0xffffffff             // 0xffffffff
+    mov.w   r3, #0xffffffff
     sbcs.w  r10, r3, r8                 // for_re.high[1]
     umaal   r12, lr, r6, r9             // -for_re0[1] += a.z.im0[1]
     mvn     r12, r12                    // ~-for_re0[1]
@@ -7287,7 +7287,7 @@ fp2_step3_inner:
     mvn     r12, r12                    // ~-for_re0[3]
     umaal   r12, r4, r7, r8             // for_re.for1[3] += 3 * -for_re1[3]
     mov.w   r8, #0
-    mov.w   r9, #4                      // 4
+    mov.w   r9, #4
     vmov    r10, s0                     // cg[3]
     umaal   r12, r8, r9, r10            // for_re.for1[3] += 4 * cg[3]
     str.w   r12, [sp, #4*36]            // for_re.for1[3]
@@ -7355,7 +7355,7 @@ fp2_step3_inner:
     umull   r8, r9, r1, r1              // two more zeros
     umaal   lr, r1, r2, r4              // for_im.high[0] += 2 * a.z.im1[0]
     mvn     r4, r4                      // ~a.z.im1[0]
-    mov.w   r10, #3                     // 3
+    mov.w   r10, #3
     umaal   r5, r10, r7, r4             // im.for1[0] += 3 * ~a.z.im1[0]
     umaal   r6, r8, r2, r5              // for_im.for1[0] += 2 * im.for1[0]
     str.w   r6, [sp, #4*68]             // for_im.for1[0]
@@ -7440,7 +7440,7 @@ fp2_step3_inner:
     // re, plus a zero: high = its second digit, for0 = its first - high, for1 = its first - c * high
     adds.w  r4, r1, r4                  // re.high[0]
     mvn     r1, r1                      // ~a.z.re1[0]
-    mov.w   lr, #11                     // 11
+    mov.w   lr, #11
     umaal   r3, lr, r7, r1              // re.for1[0] += 3 * ~a.z.re1[0]
     str     r3, [sp, #4*96]             // re.for1[0]
     movs    r1, #0
@@ -7516,7 +7516,7 @@ fp2_step3_inner:
     str.w   r9, [sp, #4*116]            // re.high[6]
 
     // z.shared.both[0..10] += (s-t)^2.mixed.mix[0..3] * re.high[0..6]
-    mov.w   r12, #1                     // 1
+    mov.w   r12, #1
     umaal   r1, r0, r12, r2             // (s-t)^2.mixed0[0] += (s-t)^2.im0[0]
     ldr     r2, [sp, #4*54]             // (s-t)^2.re1[0]
     ldr.w   lr, [sp, #4*117]            // (s-t)^2.im1[0]
@@ -7597,7 +7597,7 @@ fp2_step3_inner:
     str     r6, [sp, #4*131]            // z.shared.both[7]
     str.w   lr, [sp, #4*132]            // z.shared.both[8]
     str.w   r10, [sp, #4*134]           // z.shared.both[10]
-    movs    r0, #1                      // 1
+    movs    r0, #1
     ldr     r1, [sp, #4*79]             // (s-t)^2.re0[4]
     ldr.w   lr, [sp, #4*4]              // (s-t)^2.mixed0[3]
     ldr     r5, [sp, #4*13]             // (s-t)^2.im0[4]
@@ -7613,7 +7613,7 @@ fp2_step3_inner:
     ldr     r6, [sp, #4*80]             // (s-t)^2.re0[5]
     ldr.w   r8, [sp, #4*14]             // (s-t)^2.im0[5]
     str     r4, [sp, #4*20]             // (s-t)^2.mixed1[4]
-    mov.w   r9, #3                      // 3
+    mov.w   r9, #3
     umaal   r1, r5, r9, r4              // (s-t)^2.mixed.mix[4] += 3 * (s-t)^2.mixed1[4]
     umaal   r6, lr, r0, r8              // (s-t)^2.mixed0[5] += (s-t)^2.im0[5]
     ldr     r4, [sp, #4*59]             // (s-t)^2.re1[5]
@@ -7906,7 +7906,7 @@ fp2_step3_inner:
 
     // z.re.both[0..10] += (s-t)^2.im.mix[0..3] * for_re.high[0..6]
     movs    r3, #0
-    mov.w   lr, #3                      // 3
+    mov.w   lr, #3
     umaal   r0, r3, lr, r1              // (s-t)^2.im.mix[0] += 3 * (s-t)^2.im1[0]
     umaal   r2, r3, lr, r4              // (s-t)^2.im.mix[1] += 3 * (s-t)^2.im1[1]
     ldr     r1, [sp, #4*11]             // (s-t)^2.im0[2]
@@ -7966,7 +7966,7 @@ fp2_step3_inner:
     str.w   r10, [sp, #4*134]           // z.re.both[10]
 
     // z.re.both[4..13] += (s-t)^2.im.mix[4..6] * for_re.high[0..6]
-    mov.w   r5, #3                      // 3
+    mov.w   r5, #3
     umaal   r0, r3, r5, r1              // (s-t)^2.im.mix[4] += 3 * (s-t)^2.im1[4]
     umaal   r2, r3, r5, r12             // (s-t)^2.im.mix[5] += 3 * (s-t)^2.im1[5]
     ldr.w   r1, [sp, #4*15]             // (s-t)^2.im0[6]
@@ -8096,7 +8096,7 @@ fp2_step3_inner:
     ldr     r5, [sp, #4*110]            // z.shared1[7]
     ldr.w   r10, [sp, #4*37]            // for_re.for1[4]
     str     r6, [sp, #4*117]            // z.re1[6]
-    movs    r6, #1                      // 1
+    movs    r6, #1
     umaal   r1, r0, r6, r5              // z.re1[7] += z.shared1[7]
     umaal   r0, r12, r2, r10            // z.re1[8] += (s-t)^2.im1[4] * for_re.for1[4]
     umaal   r12, r9, r8, r10            // z.re1[9] += (s-t)^2.im1[5] * for_re.for1[4]
@@ -8225,7 +8225,7 @@ fp2_step3_inner:
     ldr     r3, [sp, #4*26]             // z.shared0[7]
     ldr.w   r9, [sp, #4*44]             // for_re.for0[4]
     str     r7, [sp, #4*36]             // z.re0[6]
-    movs    r7, #1                      // 1
+    movs    r7, #1
     umaal   r0, r2, r7, r3              // z.re0[7] += z.shared0[7]
     umaal   r2, r10, r4, r9             // z.re0[8] += (s-t)^2.im0[4] * for_re.for0[4]
     umaal   r10, r1, r5, r9             // z.re0[9] += (s-t)^2.im0[5] * for_re.for0[4]
@@ -8309,7 +8309,7 @@ fp2_step3_inner:
 
     // z.im.both[0..10] += (s-t)^2.re.mix[0..3] * for_im.high[0..6]
     movs    r3, #0
-    mov.w   lr, #3                      // 3
+    mov.w   lr, #3
     umaal   r0, r3, lr, r1              // (s-t)^2.re.mix[0] += 3 * (s-t)^2.re1[0]
     umaal   r2, r3, lr, r4              // (s-t)^2.re.mix[1] += 3 * (s-t)^2.re1[1]
     ldr     r1, [sp, #4*77]             // (s-t)^2.re0[2]
@@ -8369,7 +8369,7 @@ fp2_step3_inner:
     str.w   r10, [sp, #4*135]           // z.im.both[10]
 
     // z.im.both[4..13] += (s-t)^2.re.mix[4..6] * for_im.high[0..6]
-    mov.w   r5, #3                      // 3
+    mov.w   r5, #3
     umaal   r0, r3, r5, r1              // (s-t)^2.re.mix[4] += 3 * (s-t)^2.re1[4]
     umaal   r2, r3, r5, r12             // (s-t)^2.re.mix[5] += 3 * (s-t)^2.re1[5]
     ldr.w   r1, [sp, #4*81]             // (s-t)^2.re0[6]
@@ -8499,7 +8499,7 @@ fp2_step3_inner:
     ldr     r5, [sp, #4*110]            // z.shared1[7]
     ldr.w   r10, [sp, #4*72]            // for_im.for1[4]
     str     r6, [sp, #4*47]             // z.im1[6]
-    movs    r6, #1                      // 1
+    movs    r6, #1
     umaal   r1, r0, r6, r5              // z.im1[7] += z.shared1[7]
     umaal   r0, r12, r2, r10            // z.im1[8] += (s-t)^2.re1[4] * for_im.for1[4]
     umaal   r12, r9, r8, r10            // z.im1[9] += (s-t)^2.re1[5] * for_im.for1[4]
@@ -8628,7 +8628,7 @@ fp2_step3_inner:
     ldr     r3, [sp, #4*26]             // z.shared0[7]
     ldr.w   r9, [sp, #4*93]             // for_im.for0[4]
     str     r7, [sp, #4*58]             // z.im0[6]
-    movs    r7, #1                      // 1
+    movs    r7, #1
     umaal   r0, r2, r7, r3              // z.im0[7] += z.shared0[7]
     umaal   r2, r10, r4, r9             // z.im0[8] += (s-t)^2.re0[4] * for_im.for0[4]
     umaal   r10, r1, r5, r9             // z.im0[9] += (s-t)^2.re0[5] * for_im.for0[4]

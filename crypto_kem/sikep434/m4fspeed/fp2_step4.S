@@ -156,8 +156,8 @@ fp2_step4_inner:
     ldr     r2, [r1, #4*28]             // a.z.re0[0]
     subs    r0, r0, r2                  // (x-z).re0[0]
     movs    r2, #0
-    movs    r3, #2                      // 2
-    mov.w   r12, #0xffffffff            // 0xffffffff
+    movs    r3, #2
+    mov.w   r12, #0xffffffff
     umaal   r0, r2, r3, r12             // (x-z).re0[0] += 2 * 0xffffffff
     ldr     r4, [r1, #4*1]              // a.x.re0[1]
     ldr.w   lr, [r1, #4*29]             // a.z.re0[1]
@@ -313,8 +313,8 @@ fp2_step4_inner:
 
     // second digits of sum = a.re + a.im, diff = a.re - a.im and 2im
     subs.w  r1, r2, r9                  // diff1[0]
-    mov.w   r5, #2                      // 2
-    mov.w   r6, #5                      // 5
+    mov.w   r5, #2
+    mov.w   r6, #5
     mvn     r7, #2                      // zero[0]
     umaal   r1, r5, r6, r7              // diff.high[0] += 5 * zero[0]
     str     r1, [sp, #4*26]             // diff.high[0]
@@ -323,7 +323,7 @@ fp2_step4_inner:
     umaal   r1, r7, r3, r9              // 2im.high[0] += 2 * (x-z).im1[0]
     str     r1, [sp, #4*33]             // 2im.high[0]
     movs    r1, #0
-    mov.w   r10, #1                     // 1
+    mov.w   r10, #1
     umaal   r2, r1, r10, r9             // sum1[0] += (x-z).im1[0]
     ldr.w   r9, [sp, #4*15]             // (x-z).re1[1]
     str     r2, [sp, #4*40]             // sum1[0]
@@ -337,7 +337,7 @@ fp2_step4_inner:
     ldr     r2, [sp, #4*21]             // (x-z).im1[2]
     str.w   r9, [sp, #4*41]             // sum1[1]
     sbcs.w  r12, r0, r2                 // diff1[2]
-    mov.w   r9, #0xffffffff             // 0xffffffff
+    mov.w   r9, #0xffffffff
     umaal   r12, r5, r6, r9             // diff.high[2] += 5 * 0xffffffff
     str.w   r12, [sp, #4*28]            // diff.high[2]
     umaal   r9, r7, r3, r2              // 2im.high[2] += 2 * (x-z).im1[2]
@@ -389,13 +389,13 @@ fp2_step4_inner:
     // first digit of sum; diff, plus a zero: high = its second digit, for0 = its first - high, for1 = its first - c * high
     subs    r0, r1, r2                  // diff0[0]
     mvn     r4, r12                     // ~diff.high[0]
-    mov.w   lr, #11                     // 11
-    mov.w   r5, #3                      // 3
+    mov.w   lr, #11
+    mov.w   r5, #3
     umaal   r0, lr, r5, r4              // diff.for1[0] += 3 * ~diff.high[0]
     mov.w   r4, #0
     umull   r6, r7, r4, r4              // two more zeros
-    mov.w   r8, #13                     // 13
-    mov.w   r9, #0xffffffff             // 0xffffffff
+    mov.w   r8, #13
+    mov.w   r9, #0xffffffff
     umaal   r0, r4, r8, r9              // diff.for1[0] += 13 * 0xffffffff
     str     r0, [sp, #4*47]             // diff.for1[0]
     umaal   r0, r6, r3, r12             // diff.for0[0] += 2 * diff.high[0]
@@ -485,7 +485,7 @@ fp2_step4_inner:
     // 2im, plus a zero: high = its second digit, for0 = its first - high, for1 = its first - c * high
     adds    r0, r0, r0                  // 2im0[0]
     mvn     r1, r12                     // ~2im.high[0]
-    movs    r4, #2                      // 2
+    movs    r4, #2
     umaal   r0, r4, r5, r1              // 2im.for1[0] += 3 * ~2im.high[0]
     str     r0, [sp, #4*7]              // 2im.for1[0]
     movs    r1, #0
@@ -513,7 +513,7 @@ fp2_step4_inner:
     mvn     r0, r8                      // ~2im.high[3]
     umaal   r6, r4, r5, r0              // 2im.for1[3] += 3 * ~2im.high[3]
     mov.w   r0, #0
-    mov.w   r9, #9                      // 9
+    mov.w   r9, #9
     vmov    r10, s0                     // cg[3]
     umaal   r6, r0, r9, r10             // 2im.for1[3] += 9 * cg[3]
     str.w   r6, [sp, #4*10]             // 2im.for1[3]
@@ -619,7 +619,7 @@ fp2_step4_inner:
     umaal   r12, r10, r9, r4            // (x-z)^2.im.both[10] += (x-z).re.mix[4] * 2im.high[6]
 
     // (x-z)^2.im.both[5..13] += (x-z).re.mix[5..6] * 2im.high[0..6]
-    mov.w   r0, #3                      // 3
+    mov.w   r0, #3
     ldr     r3, [sp, #4*5]              // (x-z).re0[5]
     ldr.w   lr, [sp, #4*21]             // (x-z).re.mix[4]
     ldr     r6, [sp, #4*19]             // (x-z).re1[5]
@@ -1032,7 +1032,7 @@ fp2_step4_inner:
 
     // (x-z)^2.re.both[0..11] += sum.mix[0..4] * diff.high[0..6]
     mov.w   r0, #0
-    mov.w   r4, #3                      // 3
+    mov.w   r4, #3
     umaal   r1, r0, r4, r2              // sum.mix[0] += 3 * sum1[0]
     umaal   r3, r0, r4, r12             // sum.mix[1] += 3 * sum1[1]
     ldr     r2, [sp, #4*63]             // sum0[2]
@@ -1099,7 +1099,7 @@ fp2_step4_inner:
     umaal   r12, r11, r7, r4            // (x-z)^2.re.both[10] += sum.mix[4] * diff.high[6]
 
     // (x-z)^2.re.both[5..13] += sum.mix[5..6] * diff.high[0..6]
-    mov.w   r1, #3                      // 3
+    mov.w   r1, #3
     ldr     r2, [sp, #4*66]             // sum0[5]
     ldr     r3, [sp, #4*0]              // sum.mix[4]
     ldr.w   lr, [sp, #4*45]             // sum1[5]
@@ -1512,24 +1512,24 @@ fp2_step4_inner:
 
     // second digits of sum = a.re + a.im, diff = a.re - a.im and 2im
     subs.w  r4, r2, r12                 // diff1[0]
-    mov.w   lr, #2                      // 2
-    mov.w   r5, #3                      // 3
+    mov.w   lr, #2
+    mov.w   r5, #3
     mvn     r6, #2                      // zero[0]
     umaal   r4, lr, r5, r6              // diff.high[0] += 3 * zero[0]
     str     r4, [sp, #4*26]             // diff.high[0]
     mvn     r4, #4                      // zero[0]
     movs    r6, #0
-    movs    r7, #2                      // 2
+    movs    r7, #2
     umaal   r4, r6, r7, r12             // 2im.high[0] += 2 * a.x.im1[0]
     str     r4, [sp, #4*33]             // 2im.high[0]
     mov.w   r4, #0
-    mov.w   r8, #1                      // 1
+    mov.w   r8, #1
     umaal   r2, r4, r8, r12             // sum1[0] += a.x.im1[0]
     ldr.w   r12, [r1, #4*8]             // a.x.re1[1]
     ldr.w   r9, [r1, #4*22]             // a.x.im1[1]
     str.w   r2, [sp, #4*40]             // sum1[0]
     sbcs.w  r2, r12, r9                 // diff1[1]
-    mov.w   r10, #0xffffffff            // 0xffffffff
+    mov.w   r10, #0xffffffff
     umaal   r2, lr, r5, r10             // diff.high[1] += 3 * 0xffffffff
     str.w   r2, [sp, #4*27]             // diff.high[1]
     umaal   r10, r6, r7, r9             // 2im.high[1] += 2 * a.x.im1[1]
@@ -1539,7 +1539,7 @@ fp2_step4_inner:
     ldr.w   r9, [r1, #4*23]             // a.x.im1[2]
     str.w   r12, [sp, #4*41]            // sum1[1]
     sbcs.w  r12, r2, r9                 // diff1[2]
-    mov.w   r10, #0xffffffff            // 0xffffffff
+    mov.w   r10, #0xffffffff
     umaal   r12, lr, r5, r10            // diff.high[2] += 3 * 0xffffffff
     str.w   r12, [sp, #4*28]            // diff.high[2]
     umaal   r10, r6, r7, r9             // 2im.high[2] += 2 * a.x.im1[2]
@@ -1627,7 +1627,7 @@ fp2_step4_inner:
     mvn     r4, r2                      // ~diff.high[3]
     umaal   r3, r6, r5, r4              // diff.for1[3] += 3 * ~diff.high[3]
     mov.w   r4, #0
-    mov.w   lr, #7                      // 7
+    mov.w   lr, #7
     vmov    r11, s0                     // cg[3]
     umaal   r3, r4, lr, r11             // diff.for1[3] += 7 * cg[3]
     str     r3, [sp, #4*50]             // diff.for1[3]
@@ -1681,7 +1681,7 @@ fp2_step4_inner:
     ldr     r0, [sp, #4*33]             // 2im.high[0]
     str     r2, [sp, #4*67]             // sum0[6]
     mvn     r2, r0                      // ~2im.high[0]
-    mov.w   r12, #2                     // 2
+    mov.w   r12, #2
     umaal   r3, r12, r5, r2             // 2im.for1[0] += 3 * ~2im.high[0]
     str     r3, [sp, #4*7]              // 2im.for1[0]
     movs    r2, #0
@@ -1709,7 +1709,7 @@ fp2_step4_inner:
     mvn     r3, r8                      // ~2im.high[3]
     umaal   r4, r12, r5, r3             // 2im.for1[3] += 3 * ~2im.high[3]
     movs    r3, #0
-    mov.w   r9, #5                      // 5
+    mov.w   r9, #5
     vmov    r10, s0                     // cg[3]
     umaal   r4, r3, r9, r10             // 2im.for1[3] += 5 * cg[3]
     str.w   r4, [sp, #4*10]             // 2im.for1[3]
@@ -1817,7 +1817,7 @@ fp2_step4_inner:
 
     // x^2.im.both[5..13] += a.x.re.mix[5..6] * 2im.high[0..6]
     vmov    r3, s10                     // &a
-    mov.w   r12, #3                     // 3
+    mov.w   r12, #3
     ldr     r4, [r3, #4*5]              // a.x.re0[5]
     ldr.w   lr, [r3, #4*12]             // a.x.re1[5]
     ldr     r7, [sp, #4*0]              // a.x.re.mix[4]
@@ -2236,7 +2236,7 @@ fp2_step4_inner:
 
     // x^2.re.both[0..11] += sum.mix[0..4] * diff.high[0..6]
     mov.w   r0, #0
-    mov.w   r4, #3                      // 3
+    mov.w   r4, #3
     umaal   r1, r0, r4, r2              // sum.mix[0] += 3 * sum1[0]
     umaal   r3, r0, r4, r12             // sum.mix[1] += 3 * sum1[1]
     ldr     r2, [sp, #4*63]             // sum0[2]
@@ -2303,7 +2303,7 @@ fp2_step4_inner:
     umaal   r12, r11, r7, r4            // x^2.re.both[10] += sum.mix[4] * diff.high[6]
 
     // x^2.re.both[5..13] += sum.mix[5..6] * diff.high[0..6]
-    mov.w   r1, #3                      // 3
+    mov.w   r1, #3
     ldr     r2, [sp, #4*66]             // sum0[5]
     ldr     r3, [sp, #4*0]              // sum.mix[4]
     ldr.w   lr, [sp, #4*45]             // sum1[5]
@@ -2716,24 +2716,24 @@ fp2_step4_inner:
 
     // second digits of sum = a.re + a.im, diff = a.re - a.im and 2im
     subs.w  r4, r2, r12                 // diff1[0]
-    mov.w   lr, #2                      // 2
-    mov.w   r5, #3                      // 3
+    mov.w   lr, #2
+    mov.w   r5, #3
     mvn     r6, #2                      // zero[0]
     umaal   r4, lr, r5, r6              // diff.high[0] += 3 * zero[0]
     str     r4, [sp, #4*26]             // diff.high[0]
     mvn     r4, #4                      // zero[0]
     movs    r6, #0
-    movs    r7, #2                      // 2
+    movs    r7, #2
     umaal   r4, r6, r7, r12             // 2im.high[0] += 2 * a.z.im1[0]
     str     r4, [sp, #4*33]             // 2im.high[0]
     mov.w   r4, #0
-    mov.w   r8, #1                      // 1
+    mov.w   r8, #1
     umaal   r2, r4, r8, r12             // sum1[0] += a.z.im1[0]
     ldr.w   r12, [r1, #4*36]            // a.z.re1[1]
     ldr.w   r9, [r1, #4*50]             // a.z.im1[1]
     str.w   r2, [sp, #4*40]             // sum1[0]
     sbcs.w  r2, r12, r9                 // diff1[1]
-    mov.w   r10, #0xffffffff            // 0xffffffff
+    mov.w   r10, #0xffffffff
     umaal   r2, lr, r5, r10             // diff.high[1] += 3 * 0xffffffff
     str.w   r2, [sp, #4*27]             // diff.high[1]
     umaal   r10, r6, r7, r9             // 2im.high[1] += 2 * a.z.im1[1]
@@ -2743,7 +2743,7 @@ fp2_step4_inner:
     ldr.w   r9, [r1, #4*51]             // a.z.im1[2]
     str.w   r12, [sp, #4*41]            // sum1[1]
     sbcs.w  r12, r2, r9                 // diff1[2]
-    mov.w   r10, #0xffffffff            // 0xffffffff
+    mov.w   r10, #0xffffffff
     umaal   r12, lr, r5, r10            // diff.high[2] += 3 * 0xffffffff
     str.w   r12, [sp, #4*28]            // diff.high[2]
     umaal   r10, r6, r7, r9             // 2im.high[2] += 2 * a.z.im1[2]
@@ -2831,7 +2831,7 @@ fp2_step4_inner:
     mvn     r4, r2                      // ~diff.high[3]
     umaal   r3, r6, r5, r4              // diff.for1[3] += 3 * ~diff.high[3]
     mov.w   r4, #0
-    mov.w   lr, #7                      // 7
+    mov.w   lr, #7
     vmov    r11, s0                     // cg[3]
     umaal   r3, r4, lr, r11             // diff.for1[3] += 7 * cg[3]
     str     r3, [sp, #4*50]             // diff.for1[3]
@@ -2885,7 +2885,7 @@ fp2_step4_inner:
     ldr     r0, [sp, #4*33]             // 2im.high[0]
     str     r2, [sp, #4*67]             // sum0[6]
     mvn     r2, r0                      // ~2im.high[0]
-    mov.w   r12, #2                     // 2
+    mov.w   r12, #2
     umaal   r3, r12, r5, r2             // 2im.for1[0] += 3 * ~2im.high[0]
     str     r3, [sp, #4*7]              // 2im.for1[0]
     movs    r2, #0
@@ -2913,7 +2913,7 @@ fp2_step4_inner:
     mvn     r3, r8                      // ~2im.high[3]
     umaal   r4, r12, r5, r3             // 2im.for1[3] += 3 * ~2im.high[3]
     mov.w   r3, #0
-    mov.w   r9, #5                      // 5
+    mov.w   r9, #5
     vmov    r10, s0                     // cg[3]
     umaal   r4, r3, r9, r10             // 2im.for1[3] += 5 * cg[3]
     str.w   r4, [sp, #4*10]             // 2im.for1[3]
@@ -3021,7 +3021,7 @@ fp2_step4_inner:
 
     // z^2.im.both[5..13] += a.z.re.mix[5..6] * 2im.high[0..6]
     vmov    r3, s10                     // &a
-    mov.w   r12, #3                     // 3
+    mov.w   r12, #3
     ldr.w   r4, [r3, #4*33]             // a.z.re0[5]
     ldr.w   lr, [r3, #4*40]             // a.z.re1[5]
     ldr.w   r7, [sp, #4*0]              // a.z.re.mix[4]
@@ -3402,12 +3402,12 @@ fp2_step4_inner:
     // x^2.im0 + z^2.im0 and x^2.im0 - z^2.im0
     subs.w  r0, r11, r1                 // v.im0[0]
     mov.w   r2, #0
-    mov.w   r12, #2                     // 2
-    mov.w   r5, #0xffffffff             // 0xffffffff
+    mov.w   r12, #2
+    mov.w   r5, #0xffffffff
     umaal   r0, r2, r12, r5             // v.im0[0] += 2 * 0xffffffff
     str     r0, [sp, #4*33]             // v.im0[0]
     movs    r0, #0
-    mov.w   r10, #1                     // 1
+    mov.w   r10, #1
     umaal   r11, r0, r10, r1            // u.im0[0] += z^2.im0[0]
     ldr.w   r1, [sp, #4*115]            // x^2.im0[1]
     str.w   r11, [sp, #4*93]            // u.im0[0]
@@ -3537,7 +3537,7 @@ fp2_step4_inner:
 
     // z^2.re.both[0..11] += sum.mix[0..4] * diff.high[0..6]
     mov.w   r1, #0
-    mov.w   lr, #3                      // 3
+    mov.w   lr, #3
     umaal   r2, r1, lr, r3              // sum.mix[0] += 3 * sum1[0]
     umaal   r12, r1, lr, r4             // sum.mix[1] += 3 * sum1[1]
     ldr     r3, [sp, #4*63]             // sum0[2]
@@ -3604,7 +3604,7 @@ fp2_step4_inner:
     umaal   r0, r11, r7, r4             // z^2.re.both[10] += sum.mix[4] * diff.high[6]
 
     // z^2.re.both[5..13] += sum.mix[5..6] * diff.high[0..6]
-    mov.w   r2, #3                      // 3
+    mov.w   r2, #3
     ldr     r3, [sp, #4*66]             // sum0[5]
     ldr.w   r12, [sp, #4*0]             // sum.mix[4]
     ldr     r5, [sp, #4*45]             // sum1[5]
@@ -3979,12 +3979,12 @@ fp2_step4_inner:
     // x^2.re0 + z^2.re0 and x^2.re0 - z^2.re0
     subs.w  r1, r11, r0                 // v.re0[0]
     mov.w   r2, #0
-    mov.w   r12, #2                     // 2
-    mov.w   r5, #0xffffffff             // 0xffffffff
+    mov.w   r12, #2
+    mov.w   r5, #0xffffffff
     umaal   r1, r2, r12, r5             // v.re0[0] += 2 * 0xffffffff
     str     r1, [sp, #4*26]             // v.re0[0]
     movs    r1, #0
-    mov.w   r8, #1                      // 1
+    mov.w   r8, #1
     umaal   r11, r1, r8, r0             // u.re0[0] += z^2.re0[0]
     ldr.w   r0, [sp, #4*77]             // x^2.re0[1]
     str.w   r11, [sp, #4*41]            // u.re0[0]
@@ -4116,7 +4116,7 @@ fp2_step4_inner:
     str     r0, [sp, #4*55]             // u.mixed0[0]
     adds    r3, r3, r4                  // u.mixed1[0]
     movs    r4, #0
-    mov.w   lr, #3                      // 3
+    mov.w   lr, #3
     umaal   r0, r4, lr, r3              // u.mixed.mix[0] += 3 * u.mixed1[0]
     ldr     r5, [sp, #4*42]             // u.re0[1]
     ldr     r7, [sp, #4*94]             // u.im0[1]
@@ -4214,7 +4214,7 @@ fp2_step4_inner:
     umaal   r9, r12, r1, r3             // s.shared.both[9] += u.mixed.mix[3] * c0.re.high[6]
     umaal   r12, r10, r2, r3            // s.shared.both[10] += u.mixed.mix[4] * c0.re.high[6]
     str.w   r10, [sp, #4*125]           // s.shared.both[11]
-    movs    r0, #1                      // 1
+    movs    r0, #1
     ldr     r1, [sp, #4*46]             // u.re0[5]
     ldr     r2, [sp, #4*14]             // u.mixed0[4]
     ldr     r3, [sp, #4*98]             // u.im0[5]
@@ -4230,7 +4230,7 @@ fp2_step4_inner:
     ldr     r5, [sp, #4*47]             // u.re0[6]
     ldr     r7, [sp, #4*99]             // u.im0[6]
     str.w   r3, [sp, #4*80]             // u.mixed1[5]
-    mov.w   r10, #3                     // 3
+    mov.w   r10, #3
     umaal   r1, r12, r10, r3            // u.mixed.mix[5] += 3 * u.mixed1[5]
     umaal   r5, r2, r0, r7              // u.mixed0[6] += u.im0[6]
     ldr     r0, [sp, #4*54]             // u.re1[6]
@@ -4279,7 +4279,7 @@ fp2_step4_inner:
 
     // s.shared.both[0..11] += (x-z)^2.mixed.mix[0..4] * c1.re.high[0..6]
     umull   r12, r4, r0, r0             // two more zeros
-    mov.w   lr, #1                      // 1
+    mov.w   lr, #1
     umaal   r1, r0, lr, r3              // (x-z)^2.mixed0[0] += (x-z)^2.im0[0]
     ldr     r3, [sp, #4*15]             // (x-z)^2.re1[0]
     ldr     r5, [sp, #4*86]             // (x-z)^2.im1[0]
@@ -4382,7 +4382,7 @@ fp2_step4_inner:
     umaal   lr, r9, r7, r0              // s.shared.both[9] += (x-z)^2.mixed.mix[3] * c1.re.high[6]
     umaal   r9, r10, r8, r0             // s.shared.both[10] += (x-z)^2.mixed.mix[4] * c1.re.high[6]
     str.w   r10, [sp, #4*84]            // s.shared.both[11]
-    movs    r0, #1                      // 1
+    movs    r0, #1
     ldr     r1, [sp, #4*112]            // (x-z)^2.re0[5]
     ldr     r5, [sp, #4*24]             // (x-z)^2.mixed0[4]
     ldr     r6, [sp, #4*105]            // (x-z)^2.im0[5]
@@ -4398,7 +4398,7 @@ fp2_step4_inner:
     ldr.w   r8, [sp, #4*113]            // (x-z)^2.re0[6]
     ldr.w   r9, [sp, #4*106]            // (x-z)^2.im0[6]
     str     r6, [sp, #4*24]             // (x-z)^2.mixed1[5]
-    mov.w   r10, #3                     // 3
+    mov.w   r10, #3
     umaal   r1, r7, r10, r6             // (x-z)^2.mixed.mix[5] += 3 * (x-z)^2.mixed1[5]
     umaal   r8, r5, r0, r9              // (x-z)^2.mixed0[6] += (x-z)^2.im0[6]
     ldr     r0, [sp, #4*21]             // (x-z)^2.re1[6]
@@ -4639,7 +4639,7 @@ fp2_step4_inner:
     ldr.w   r8, [sp, #4*121]            // s.shared.both[7]
     ldr.w   r10, [r2, #4*73]            // c1.re.for0[3]
     str     r0, [sp, #4*60]             // s.shared0[6]
-    movs    r0, #1                      // 1
+    movs    r0, #1
     umaal   r9, r12, r0, r8             // s.shared0[7] += s.shared.both[7]
     umaal   r12, r1, r4, r10            // s.shared0[8] += (x-z)^2.mixed0[5] * c1.re.for0[3]
     umaal   r1, r7, r6, r10             // s.shared0[9] += (x-z)^2.mixed0[6] * c1.re.for0[3]
@@ -4867,7 +4867,7 @@ fp2_step4_inner:
     ldr.w   r8, [sp, #4*121]            // s.shared.both[7]
     ldr.w   r10, [r2, #4*80]            // c1.re.for1[3]
     str     r0, [sp, #4*120]            // s.shared1[6]
-    movs    r0, #1                      // 1
+    movs    r0, #1
     umaal   r9, r12, r0, r8             // s.shared1[7] += s.shared.both[7]
     umaal   r12, r1, r4, r10            // s.shared1[8] += (x-z)^2.mixed1[5] * c1.re.for1[3]
     umaal   r1, r7, r6, r10             // s.shared1[9] += (x-z)^2.mixed1[6] * c1.re.for1[3]
@@ -4917,7 +4917,7 @@ fp2_step4_inner:
 
     // s.re.both[0..11] += u.im.mix[0..4] * c0.for_re.high[0..6]
     mov.w   r0, #0
-    mov.w   r5, #3                      // 3
+    mov.w   r5, #3
     umaal   r3, r0, r5, r12             // u.im.mix[0] += 3 * u.im1[0]
     umaal   r4, r0, r5, lr              // u.im.mix[1] += 3 * u.im1[1]
     ldr.w   r12, [sp, #4*95]            // u.im0[2]
@@ -4987,7 +4987,7 @@ fp2_step4_inner:
     umaal   r1, r10, r8, r11            // s.re.both[10] += u.im.mix[4] * c0.for_re.high[6]
 
     // s.re.both[5..13] += u.im.mix[5..6] * c0.for_re.high[0..6]
-    mov.w   r3, #3                      // 3
+    mov.w   r3, #3
     ldr.w   r12, [sp, #4*98]            // u.im0[5]
     ldr     r4, [sp, #4*14]             // u.im.mix[4]
     ldr     r6, [sp, #4*73]             // u.im1[5]
@@ -5105,7 +5105,7 @@ fp2_step4_inner:
     umaal   r8, r10, r9, r3             // s.re.both[10] += (x-z)^2.im.mix[4] * c1.for_re.high[6]
 
     // s.re.both[5..13] += (x-z)^2.im.mix[5..6] * c1.for_re.high[0..6]
-    mov.w   r0, #3                      // 3
+    mov.w   r0, #3
     ldr     r1, [sp, #4*105]            // (x-z)^2.im0[5]
     ldr     r3, [sp, #4*22]             // (x-z)^2.im.mix[4]
     ldr.w   r12, [sp, #4*91]            // (x-z)^2.im1[5]
@@ -5345,7 +5345,7 @@ fp2_step4_inner:
     ldr.w   r8, [sp, #4*79]             // s.re.both[7]
     ldr.w   r10, [sp, #4*121]           // s.shared1[7]
     str     r0, [sp, #4*68]             // s.re1[6]
-    movs    r0, #1                      // 1
+    movs    r0, #1
     umaal   r9, r12, r0, r8             // s.re1[7] += s.re.both[7]
     adds.w  r9, r9, r10                 // s.re1[7]
     ldr.w   r8, [r2, #4*122]            // c1.for_re.for1[3]
@@ -5589,7 +5589,7 @@ fp2_step4_inner:
     ldr.w   r8, [sp, #4*79]             // s.re.both[7]
     ldr.w   r10, [sp, #4*61]            // s.shared0[7]
     str     r0, [sp, #4*94]             // s.re0[6]
-    movs    r0, #1                      // 1
+    movs    r0, #1
     umaal   r9, r12, r0, r8             // s.re0[7] += s.re.both[7]
     adds.w  r9, r9, r10                 // s.re0[7]
     ldr.w   r8, [r2, #4*115]            // c1.for_re.for0[3]
@@ -5730,7 +5730,7 @@ fp2_step4_inner:
     str.w   r8, [sp, #4*40]             // s.re1[10]
 
     // s.im.both[0..11] += u.re.mix[0..4] * c0.for_im.high[0..6]
-    mov.w   lr, #3                      // 3
+    mov.w   lr, #3
     umaal   r1, r0, lr, r3              // u.re.mix[0] += 3 * u.re1[0]
     umaal   r12, r0, lr, r4             // u.re.mix[1] += 3 * u.re1[1]
     ldr     r3, [sp, #4*43]             // u.re0[2]
@@ -5800,7 +5800,7 @@ fp2_step4_inner:
     umaal   r4, r10, r8, r11            // s.im.both[10] += u.re.mix[4] * c0.for_im.high[6]
 
     // s.im.both[5..13] += u.re.mix[5..6] * c0.for_im.high[0..6]
-    mov.w   r1, #3                      // 3
+    mov.w   r1, #3
     ldr     r3, [sp, #4*46]             // u.re0[5]
     ldr.w   r12, [sp, #4*69]            // u.re.mix[4]
     ldr     r5, [sp, #4*53]             // u.re1[5]
@@ -5918,7 +5918,7 @@ fp2_step4_inner:
     umaal   r8, r10, r9, r1             // s.im.both[10] += (x-z)^2.re.mix[4] * c1.for_im.high[6]
 
     // s.im.both[5..13] += (x-z)^2.re.mix[5..6] * c1.for_im.high[0..6]
-    mov.w   r0, #3                      // 3
+    mov.w   r0, #3
     ldr     r1, [sp, #4*112]            // (x-z)^2.re0[5]
     ldr     r3, [sp, #4*102]            // (x-z)^2.re.mix[4]
     ldr.w   r12, [sp, #4*20]            // (x-z)^2.re1[5]
@@ -6158,7 +6158,7 @@ fp2_step4_inner:
     ldr.w   r8, [sp, #4*82]             // s.im.both[7]
     ldr.w   r10, [sp, #4*121]           // s.shared1[7]
     str     r0, [sp, #4*117]            // s.im1[6]
-    movs    r0, #1                      // 1
+    movs    r0, #1
     umaal   r9, r12, r0, r8             // s.im1[7] += s.im.both[7]
     adds.w  r9, r9, r10                 // s.im1[7]
     ldr.w   r8, [r2, #4*101]            // c1.for_im.for1[3]
@@ -6402,7 +6402,7 @@ fp2_step4_inner:
     ldr.w   r8, [sp, #4*82]             // s.im.both[7]
     ldr.w   r10, [sp, #4*61]            // s.shared0[7]
     str     r0, [sp, #4*47]             // s.im0[6]
-    movs    r0, #1                      // 1
+    movs    r0, #1
     umaal   r9, r12, r0, r8             // s.im0[7] += s.im.both[7]
     adds.w  r9, r9, r10                 // s.im0[7]
     ldr.w   r8, [r2, #4*94]             // c1.for_im.for0[3]
@@ -6724,7 +6724,7 @@ fp2_step4_inner:
 
     // t.re.both[0..11] += v.re.mix[0..4] * c2.re.high[0..6]
     mov.w   r12, #0
-    mov.w   r4, #3                      // 3
+    mov.w   r4, #3
     umaal   r0, r12, r4, r1             // v.re.mix[0] += 3 * v.re1[0]
     umaal   r2, r12, r4, r3             // v.re.mix[1] += 3 * v.re1[1]
     ldr     r1, [sp, #4*28]             // v.re0[2]
@@ -6795,7 +6795,7 @@ fp2_step4_inner:
     umaal   r4, r10, r7, r11            // t.re.both[10] += v.re.mix[4] * c2.re.high[6]
 
     // t.re.both[5..13] += v.re.mix[5..6] * c2.re.high[0..6]
-    mov.w   r0, #3                      // 3
+    mov.w   r0, #3
     ldr     r1, [sp, #4*31]             // v.re0[5]
     ldr     r2, [sp, #4*14]             // v.re.mix[4]
     ldr.w   lr, [sp, #4*5]              // v.re1[5]
@@ -7182,12 +7182,12 @@ fp2_step4_inner:
     // s.re0 + t.re0 and s.re0 - t.re0
     subs    r0, r5, r3                  // (s-t).re0[0]
     movs    r1, #0
-    movs    r2, #2                      // 2
-    mov.w   r4, #0xffffffff             // 0xffffffff
+    movs    r2, #2
+    mov.w   r4, #0xffffffff
     umaal   r0, r1, r2, r4              // (s-t).re0[0] += 2 * 0xffffffff
     str     r0, [sp, #4*75]             // (s-t).re0[0]
     movs    r0, #0
-    mov.w   r8, #1                      // 1
+    mov.w   r8, #1
     umaal   r5, r0, r8, r3              // (s+t).re0[0] += t.re0[0]
     ldr     r3, [sp, #4*89]             // s.re0[1]
     str     r5, [sp, #4*82]             // (s+t).re0[0]
@@ -7321,7 +7321,7 @@ fp2_step4_inner:
 
     // t.im.both[0..11] += v.im.mix[0..4] * c2.re.high[0..6]
     mov.w   r0, #0
-    mov.w   lr, #3                      // 3
+    mov.w   lr, #3
     umaal   r2, r0, lr, r3              // v.im.mix[0] += 3 * v.im1[0]
     umaal   r12, r0, lr, r4             // v.im.mix[1] += 3 * v.im1[1]
     ldr     r3, [sp, #4*35]             // v.im0[2]
@@ -7392,7 +7392,7 @@ fp2_step4_inner:
     umaal   r4, r10, r7, r11            // t.im.both[10] += v.im.mix[4] * c2.re.high[6]
 
     // t.im.both[5..13] += v.im.mix[5..6] * c2.re.high[0..6]
-    mov.w   r2, #3                      // 3
+    mov.w   r2, #3
     ldr     r3, [sp, #4*38]             // v.im0[5]
     ldr.w   r12, [sp, #4*21]            // v.im.mix[4]
     ldr     r5, [sp, #4*12]             // v.im1[5]
@@ -7779,12 +7779,12 @@ fp2_step4_inner:
     // s.im0 + t.im0 and s.im0 - t.im0
     subs    r0, r5, r3                  // (s-t).im0[0]
     movs    r1, #0
-    movs    r2, #2                      // 2
-    mov.w   r4, #0xffffffff             // 0xffffffff
+    movs    r2, #2
+    mov.w   r4, #0xffffffff
     umaal   r0, r1, r2, r4              // (s-t).im0[0] += 2 * 0xffffffff
     str     r0, [sp, #4*89]             // (s-t).im0[0]
     movs    r0, #0
-    mov.w   r8, #1                      // 1
+    mov.w   r8, #1
     umaal   r5, r0, r8, r3              // (s+t).im0[0] += t.im0[0]
     ldr     r3, [sp, #4*42]             // s.im0[1]
     str     r5, [sp, #4*67]             // (s+t).im0[0]
@@ -7914,8 +7914,8 @@ fp2_step4_inner:
 
     // second digits of sum = a.re + a.im, diff = a.re - a.im and 2im
     subs.w  lr, r1, r12                 // diff1[0]
-    movs    r5, #2                      // 2
-    mov.w   r7, #5                      // 5
+    movs    r5, #2
+    mov.w   r7, #5
     mvn     r9, #2                      // zero[0]
     umaal   lr, r5, r7, r9              // diff.high[0] += 5 * zero[0]
     str.w   lr, [sp, #4*26]             // diff.high[0]
@@ -7938,7 +7938,7 @@ fp2_step4_inner:
     ldr.w   r4, [sp, #4*9]              // (s+t).im1[2]
     str.w   r12, [sp, #4*41]            // sum1[1]
     sbcs.w  r12, r1, r4                 // diff1[2]
-    mov.w   r11, #0xffffffff            // 0xffffffff
+    mov.w   r11, #0xffffffff
     umaal   r12, r5, r7, r11            // diff.high[2] += 5 * 0xffffffff
     str.w   r12, [sp, #4*28]            // diff.high[2]
     umaal   r11, r9, r2, r4             // 2im.high[2] += 2 * (s+t).im1[2]
@@ -7989,13 +7989,13 @@ fp2_step4_inner:
     // first digit of sum; diff, plus a zero: high = its second digit, for0 = its first - high, for1 = its first - c * high
     subs    r0, r1, r3                  // diff0[0]
     mvn     r4, r12                     // ~diff.high[0]
-    mov.w   lr, #11                     // 11
-    mov.w   r5, #3                      // 3
+    mov.w   lr, #11
+    mov.w   r5, #3
     umaal   r0, lr, r5, r4              // diff.for1[0] += 3 * ~diff.high[0]
     mov.w   r4, #0
     umull   r6, r7, r4, r4              // two more zeros
-    mov.w   r9, #13                     // 13
-    mov.w   r10, #0xffffffff            // 0xffffffff
+    mov.w   r9, #13
+    mov.w   r10, #0xffffffff
     umaal   r0, r4, r9, r10             // diff.for1[0] += 13 * 0xffffffff
     str     r0, [sp, #4*47]             // diff.for1[0]
     umaal   r0, r6, r2, r12             // diff.for0[0] += 2 * diff.high[0]
@@ -8085,7 +8085,7 @@ fp2_step4_inner:
     // 2im, plus a zero: high = its second digit, for0 = its first - high, for1 = its first - c * high
     adds    r0, r0, r0                  // 2im0[0]
     mvn     r1, r12                     // ~2im.high[0]
-    movs    r4, #2                      // 2
+    movs    r4, #2
     umaal   r0, r4, r5, r1              // 2im.for1[0] += 3 * ~2im.high[0]
     str     r0, [sp, #4*7]              // 2im.for1[0]
     movs    r1, #0
@@ -8113,7 +8113,7 @@ fp2_step4_inner:
     mvn     r0, r8                      // ~2im.high[3]
     umaal   r6, r4, r5, r0              // 2im.for1[3] += 3 * ~2im.high[3]
     mov.w   r0, #0
-    mov.w   r9, #9                      // 9
+    mov.w   r9, #9
     vmov    r10, s0                     // cg[3]
     umaal   r6, r0, r9, r10             // 2im.for1[3] += 9 * cg[3]
     str.w   r6, [sp, #4*10]             // 2im.for1[3]
@@ -8219,7 +8219,7 @@ fp2_step4_inner:
     umaal   r12, r10, r9, r4            // x.im.both[10] += (s+t).re.mix[4] * 2im.high[6]
 
     // x.im.both[5..13] += (s+t).re.mix[5..6] * 2im.high[0..6]
-    mov.w   r0, #3                      // 3
+    mov.w   r0, #3
     ldr     r2, [sp, #4*87]             // (s+t).re0[5]
     ldr.w   lr, [sp, #4*21]             // (s+t).re.mix[4]
     ldr     r6, [sp, #4*5]              // (s+t).re1[5]
@@ -8647,7 +8647,7 @@ fp2_step4_inner:
 
     // x.re.both[0..11] += sum.mix[0..4] * diff.high[0..6]
     mov.w   r12, #0
-    mov.w   r5, #3                      // 3
+    mov.w   r5, #3
     umaal   r1, r12, r5, r2             // sum.mix[0] += 3 * sum1[0]
     umaal   r3, r12, r5, r4             // sum.mix[1] += 3 * sum1[1]
     ldr     r2, [sp, #4*63]             // sum0[2]
@@ -8714,7 +8714,7 @@ fp2_step4_inner:
     umaal   r0, r11, r8, r4             // x.re.both[10] += sum.mix[4] * diff.high[6]
 
     // x.re.both[5..13] += sum.mix[5..6] * diff.high[0..6]
-    mov.w   r1, #3                      // 3
+    mov.w   r1, #3
     ldr     r2, [sp, #4*66]             // sum0[5]
     ldr     r3, [sp, #4*0]              // sum.mix[4]
     ldr     r6, [sp, #4*45]             // sum1[5]
@@ -9141,24 +9141,24 @@ fp2_step4_inner:
 
     // second digits of sum = a.re + a.im, diff = a.re - a.im and 2im
     subs.w  r0, r2, r12                 // diff1[0]
-    mov.w   r4, #2                      // 2
-    mov.w   lr, #5                      // 5
+    mov.w   r4, #2
+    mov.w   lr, #5
     mvn     r5, #2                      // zero[0]
     umaal   r0, r4, lr, r5              // diff.high[0] += 5 * zero[0]
     str     r0, [sp, #4*26]             // diff.high[0]
     mvn     r0, #8                      // zero[0]
     movs    r5, #0
-    movs    r7, #2                      // 2
+    movs    r7, #2
     umaal   r0, r5, r7, r12             // 2im.high[0] += 2 * (s-t).im1[0]
     str     r0, [sp, #4*33]             // 2im.high[0]
     mov.w   r0, #0
-    mov.w   r8, #1                      // 1
+    mov.w   r8, #1
     umaal   r2, r0, r8, r12             // sum1[0] += (s-t).im1[0]
     ldr.w   r12, [sp, #4*15]            // (s-t).re1[1]
     ldr.w   r9, [sp, #4*97]             // (s-t).im1[1]
     str.w   r2, [sp, #4*40]             // sum1[0]
     sbcs.w  r2, r12, r9                 // diff1[1]
-    mov.w   r10, #0xffffffff            // 0xffffffff
+    mov.w   r10, #0xffffffff
     umaal   r2, r4, lr, r10             // diff.high[1] += 5 * 0xffffffff
     str.w   r2, [sp, #4*27]             // diff.high[1]
     umaal   r10, r5, r7, r9             // 2im.high[1] += 2 * (s-t).im1[1]
@@ -9168,7 +9168,7 @@ fp2_step4_inner:
     ldr.w   r9, [sp, #4*98]             // (s-t).im1[2]
     str.w   r12, [sp, #4*41]            // sum1[1]
     sbcs.w  r12, r2, r9                 // diff1[2]
-    mov.w   r10, #0xffffffff            // 0xffffffff
+    mov.w   r10, #0xffffffff
     umaal   r12, r4, lr, r10            // diff.high[2] += 5 * 0xffffffff
     str.w   r12, [sp, #4*28]            // diff.high[2]
     umaal   r10, r5, r7, r9             // 2im.high[2] += 2 * (s-t).im1[2]
@@ -9220,13 +9220,13 @@ fp2_step4_inner:
     // first digit of sum; diff, plus a zero: high = its second digit, for0 = its first - high, for1 = its first - c * high
     subs.w  r1, r0, r2                  // diff0[0]
     mvn     r12, r3                     // ~diff.high[0]
-    mov.w   r4, #11                     // 11
-    mov.w   lr, #3                      // 3
+    mov.w   r4, #11
+    mov.w   lr, #3
     umaal   r1, r4, lr, r12             // diff.for1[0] += 3 * ~diff.high[0]
     mov.w   r12, #0
     umull   r5, r6, r12, r12            // two more zeros
-    mov.w   r9, #13                     // 13
-    mov.w   r10, #0xffffffff            // 0xffffffff
+    mov.w   r9, #13
+    mov.w   r10, #0xffffffff
     umaal   r1, r12, r9, r10            // diff.for1[0] += 13 * 0xffffffff
     str     r1, [sp, #4*47]             // diff.for1[0]
     umaal   r1, r5, r7, r3              // diff.for0[0] += 2 * diff.high[0]
@@ -9316,7 +9316,7 @@ fp2_step4_inner:
     // 2im, plus a zero: high = its second digit, for0 = its first - high, for1 = its first - c * high
     adds    r1, r1, r1                  // 2im0[0]
     mvn     r0, r3                      // ~2im.high[0]
-    mov.w   r12, #2                     // 2
+    mov.w   r12, #2
     umaal   r1, r12, lr, r0             // 2im.for1[0] += 3 * ~2im.high[0]
     str     r1, [sp, #4*7]              // 2im.for1[0]
     movs    r0, #0
@@ -9344,7 +9344,7 @@ fp2_step4_inner:
     mvn     r1, r8                      // ~2im.high[3]
     umaal   r5, r12, lr, r1             // 2im.for1[3] += 3 * ~2im.high[3]
     mov.w   r1, #0
-    mov.w   r9, #9                      // 9
+    mov.w   r9, #9
     vmov    r10, s0                     // cg[3]
     umaal   r5, r1, r9, r10             // 2im.for1[3] += 9 * cg[3]
     str.w   r5, [sp, #4*10]             // 2im.for1[3]
@@ -9450,7 +9450,7 @@ fp2_step4_inner:
     umaal   r3, r10, r9, lr             // z.im.both[10] += (s-t).re.mix[4] * 2im.high[6]
 
     // z.im.both[5..13] += (s-t).re.mix[5..6] * 2im.high[0..6]
-    mov.w   r1, #3                      // 3
+    mov.w   r1, #3
     ldr.w   r12, [sp, #4*80]            // (s-t).re0[5]
     ldr     r4, [sp, #4*0]              // (s-t).re.mix[4]
     ldr     r7, [sp, #4*19]             // (s-t).re1[5]
@@ -9878,7 +9878,7 @@ fp2_step4_inner:
 
     // z.re.both[0..11] += sum.mix[0..4] * diff.high[0..6]
     mov.w   r12, #0
-    mov.w   r5, #3                      // 3
+    mov.w   r5, #3
     umaal   r1, r12, r5, r2             // sum.mix[0] += 3 * sum1[0]
     umaal   r3, r12, r5, r4             // sum.mix[1] += 3 * sum1[1]
     ldr     r2, [sp, #4*63]             // sum0[2]
@@ -9945,7 +9945,7 @@ fp2_step4_inner:
     umaal   r0, r11, r8, r4             // z.re.both[10] += sum.mix[4] * diff.high[6]
 
     // z.re.both[5..13] += sum.mix[5..6] * diff.high[0..6]
-    mov.w   r1, #3                      // 3
+    mov.w   r1, #3
     ldr     r2, [sp, #4*66]             // sum0[5]
     ldr     r3, [sp, #4*0]              // sum.mix[4]
     ldr     r6, [sp, #4*45]             // sum1[5]

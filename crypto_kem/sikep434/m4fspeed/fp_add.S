@@ -114,7 +114,7 @@ fp_sub_lazy_inner:
     ldr     r4, [r2, #4*0]              // b0[0]
     subs.w  r12, r12, r4                // r0[0]
     movs    r4, #0
-    mov.w   lr, #0xffffffff             // 0xffffffff
+    mov.w   lr, #0xffffffff
     umaal   r12, r4, r3, lr             // r0[0] += k * 0xffffffff
     ldr     r5, [r1, #4*1]              // a0[1]
     ldr     r6, [r2, #4*1]              // b0[1]

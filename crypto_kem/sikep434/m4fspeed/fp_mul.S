@@ -44,12 +44,12 @@ fp_mul_inner:
     ldr.w   r12, [r2, #4*0]             // b0[0]
     adds    r0, r3, r0                  // b.high[0]
     mvn     r3, r3                      // ~b1[0]
-    mov.w   r4, #41                     // 41
-    mov.w   lr, #3                      // 3
+    mov.w   r4, #41
+    mov.w   lr, #3
     umaal   r12, r4, lr, r3             // b.for1[0] += 3 * ~b1[0]
     str.w   r12, [sp, #4*0]             // b.for1[0]
     movs    r3, #0
-    movs    r5, #2                      // 2
+    movs    r5, #2
     umaal   r12, r3, r5, r0             // b.for0[0] += 2 * b.high[0]
     ldr     r6, [r2, #4*8]              // b1[1]
     ldr     r7, [r2, #4*1]              // b0[1]
@@ -77,7 +77,7 @@ fp_mul_inner:
     mvn     r8, r8                      // ~b1[3]
     umaal   r9, r4, lr, r8              // b.for1[3] += 3 * ~b1[3]
     mov.w   r7, #0
-    mov.w   r8, #12                     // 12
+    mov.w   r8, #12
     vmov    r10, s0                     // cg[3]
     umaal   r9, r7, r8, r10             // b.for1[3] += 12 * cg[3]
     str.w   r9, [sp, #4*3]              // b.for1[3]
@@ -196,7 +196,7 @@ fp_mul_inner:
 
     // t.both[5..13] += a.mix[5..6] * b.high[0..6]
     vmov    r3, s9                      // &a
-    mov.w   r12, #3                     // 3
+    mov.w   r12, #3
     ldr     r4, [r3, #4*5]              // a0[5]
     ldr     r5, [r3, #4*12]             // a1[5]
     ldr     r7, [sp, #4*21]             // a.mix[4]

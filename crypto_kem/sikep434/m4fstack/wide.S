@@ -986,7 +986,7 @@ wide_mul_add_reduce:
     ldr.w   r7, [r3, #4*20]             // c[20]
     ldr.w   r10, [sp, #4*20]            // t[20]
     str.w   r8, [r12, #4*5]             // r[5]
-    mov.w   r8, #1                      // 1
+    mov.w   r8, #1
     umaal   r1, r10, r8, r7             // t[20] += c[20]
     adcs.w  r1, r1, #0                  // t[20]
     str.w   r1, [r12, #4*6]             // r[6]

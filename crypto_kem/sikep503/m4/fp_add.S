@@ -21,7 +21,7 @@ fp_add:
 
     // a + b - 2p, in one pass
     movs    r3, #0
-    mov.w   r12, #1                     // 1
+    mov.w   r12, #1
     ldr     r4, [r1, #4*0]              // a[0]
     ldr.w   lr, [r2, #4*0]              // b[0]
     ldr     r5, [r1, #4*1]              // a[1]
@@ -120,7 +120,7 @@ fp_add:
     mov.w   r12, #0
     umaal   r4, r12, r3, lr             // r[0] += borrow * 2p[0]
     str     r4, [r0, #4*0]              // r[0]
-    mov.w   r4, #0xffffffff             // 0xffffffff
+    mov.w   r4, #0xffffffff
     umaal   r5, r12, r3, r4             // r[1] += borrow * 0xffffffff
     str     r5, [r0, #4*1]              // r[1]
     umaal   r6, r12, r3, r4             // r[2] += borrow * 0xffffffff
@@ -256,7 +256,7 @@ fp_sub:
     // add 2p times the borrow
     umaal   r3, r10, r1, r11            // r[0] += borrow * 2p[0]
     str     r3, [r2, #4*0]              // r[0]
-    mov.w   r3, #0xffffffff             // 0xffffffff
+    mov.w   r3, #0xffffffff
     umaal   r4, r10, r1, r3             // r[1] += borrow * 0xffffffff
     str     r4, [r2, #4*1]              // r[1]
     umaal   r0, r10, r1, r3             // r[2] += borrow * 0xffffffff
@@ -409,7 +409,7 @@ fp_sub_lazy:
     ldr     r4, [r2, #4*0]              // b[0]
     subs.w  r12, r12, r4                // r[0]
     movs    r4, #0
-    mov.w   lr, #0xffffffff             // 0xffffffff
+    mov.w   lr, #0xffffffff
     umaal   r12, r4, r3, lr             // r[0] += k * 0xffffffff
     ldr     r5, [r1, #4*1]              // a[1]
     ldr     r6, [r2, #4*1]              // b[1]

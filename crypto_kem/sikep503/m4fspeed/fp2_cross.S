@@ -76,12 +76,12 @@ fp2_cross_inner:
     ldr.w   r2, [r1, #4*32]             // a.z.re0[0]
     subs    r3, r0, r2                  // v.re0[0]
     mov.w   r12, #0
-    movs    r4, #2                      // 2
-    mov.w   lr, #0xffffffff             // 0xffffffff
+    movs    r4, #2
+    mov.w   lr, #0xffffffff
     umaal   r3, r12, r4, lr             // v.re0[0] += 2 * 0xffffffff
     str     r3, [sp, #4*0]              // v.re0[0]
     movs    r3, #0
-    movs    r5, #1                      // 1
+    movs    r5, #1
     umaal   r0, r3, r5, r2              // u.re0[0] += a.z.re0[0]
     ldr     r2, [r1, #4*1]              // a.x.re0[1]
     ldr.w   r6, [r1, #4*33]             // a.z.re0[1]
@@ -334,7 +334,7 @@ fp2_cross_inner:
     str     r1, [sp, #4*64]             // v.mixed0[0]
     adds    r2, r2, r4                  // v.mixed1[0]
     movs    r4, #0
-    mov.w   lr, #3                      // 3
+    mov.w   lr, #3
     umaal   r1, r4, lr, r2              // v.mixed.mix[0] += 3 * v.mixed1[0]
     ldr     r6, [sp, #4*1]              // v.re0[1]
     ldr     r7, [sp, #4*17]             // v.im0[1]
@@ -419,7 +419,7 @@ fp2_cross_inner:
     str.w   r12, [sp, #4*88]            // t.shared.both[8]
     str.w   r8, [sp, #4*89]             // t.shared.both[9]
     str.w   r10, [sp, #4*91]            // t.shared.both[11]
-    movs    r1, #1                      // 1
+    movs    r1, #1
     ldr     r3, [sp, #4*4]              // v.re0[4]
     ldr.w   r12, [sp, #4*68]            // v.mixed0[3]
     ldr.w   lr, [sp, #4*20]             // v.im0[4]
@@ -435,7 +435,7 @@ fp2_cross_inner:
     ldr     r6, [sp, #4*5]              // v.re0[5]
     ldr     r7, [sp, #4*21]             // v.im0[5]
     str     r2, [sp, #4*76]             // v.mixed1[4]
-    mov.w   r8, #3                      // 3
+    mov.w   r8, #3
     umaal   r3, lr, r8, r2              // v.mixed.mix[4] += 3 * v.mixed1[4]
     umaal   r6, r12, r1, r7             // v.mixed0[5] += v.im0[5]
     ldr     r2, [sp, #4*37]             // v.re1[5]
@@ -815,7 +815,7 @@ fp2_cross_inner:
 
     // t.re.both[0..11] += v.im.mix[0..3] * b.for_re.high[0..7]
     movs    r4, #0
-    mov.w   lr, #3                      // 3
+    mov.w   lr, #3
     umaal   r1, r4, lr, r2              // v.im.mix[0] += 3 * v.im1[0]
     umaal   r3, r4, lr, r12             // v.im.mix[1] += 3 * v.im1[1]
     ldr     r2, [sp, #4*18]             // v.im0[2]
@@ -881,7 +881,7 @@ fp2_cross_inner:
     str.w   r10, [sp, #4*91]            // t.re.both[11]
 
     // t.re.both[4..15] += v.im.mix[4..7] * b.for_re.high[0..7]
-    mov.w   r5, #3                      // 3
+    mov.w   r5, #3
     umaal   r1, r2, r5, r3              // v.im.mix[4] += 3 * v.im1[4]
     ldr.w   r3, [sp, #4*21]             // v.im0[5]
     ldr.w   r8, [sp, #4*53]             // v.im1[5]
@@ -1053,7 +1053,7 @@ fp2_cross_inner:
     umaal   r2, r9, r8, r1              // t.re1[9] += v.im1[5] * b.for_re.for1[4]
     umaal   r9, r3, r10, r1             // t.re1[10] += v.im1[6] * b.for_re.for1[4]
     umaal   r3, r7, r11, r1             // t.re1[11] += v.im1[7] * b.for_re.for1[4]
-    movs    r1, #1                      // 1
+    movs    r1, #1
     ldr.w   r12, [sp, #4*88]            // t.re.both[8]
     ldr     r6, [sp, #4*72]             // t.shared1[8]
     umaal   r4, r12, r1, r6             // t.re1[8] += t.shared1[8]
@@ -1213,7 +1213,7 @@ fp2_cross_inner:
     umaal   r9, lr, r8, r2              // t.re0[9] += v.im0[5] * b.for_re.for0[4]
     umaal   lr, r5, r10, r2             // t.re0[10] += v.im0[6] * b.for_re.for0[4]
     umaal   r5, r12, r11, r2            // t.re0[11] += v.im0[7] * b.for_re.for0[4]
-    movs    r2, #1                      // 1
+    movs    r2, #1
     ldr     r3, [sp, #4*88]             // t.re.both[8]
     ldr     r7, [sp, #4*104]            // t.shared0[8]
     umaal   r4, r3, r2, r7              // t.re0[8] += t.shared0[8]
@@ -1375,7 +1375,7 @@ fp2_cross_inner:
     str.w   r10, [sp, #4*50]            // t.re1[12]
 
     // t.im.both[0..11] += v.re.mix[0..3] * b.for_im.high[0..7]
-    mov.w   r4, #3                      // 3
+    mov.w   r4, #3
     umaal   r1, r0, r4, r2              // v.re.mix[0] += 3 * v.re1[0]
     umaal   r3, r0, r4, r12             // v.re.mix[1] += 3 * v.re1[1]
     ldr     r2, [sp, #4*2]              // v.re0[2]
@@ -1442,7 +1442,7 @@ fp2_cross_inner:
     str.w   r10, [sp, #4*82]            // t.im.both[11]
 
     // t.im.both[4..15] += v.re.mix[4..7] * b.for_im.high[0..7]
-    mov.w   lr, #3                      // 3
+    mov.w   lr, #3
     umaal   r1, r2, lr, r3              // v.re.mix[4] += 3 * v.re1[4]
     ldr.w   r3, [sp, #4*5]              // v.re0[5]
     ldr.w   r8, [sp, #4*37]             // v.re1[5]
@@ -1614,7 +1614,7 @@ fp2_cross_inner:
     umaal   r2, r9, r8, r0              // t.im1[9] += v.re1[5] * b.for_im.for1[4]
     umaal   r9, r1, r10, r0             // t.im1[10] += v.re1[6] * b.for_im.for1[4]
     umaal   r1, r7, r11, r0             // t.im1[11] += v.re1[7] * b.for_im.for1[4]
-    movs    r0, #1                      // 1
+    movs    r0, #1
     ldr     r3, [sp, #4*115]            // t.im.both[8]
     ldr     r6, [sp, #4*72]             // t.shared1[8]
     umaal   r4, r3, r0, r6              // t.im1[8] += t.shared1[8]
@@ -1774,7 +1774,7 @@ fp2_cross_inner:
     umaal   r9, lr, r8, r1              // t.im0[9] += v.re0[5] * b.for_im.for0[4]
     umaal   lr, r5, r10, r1             // t.im0[10] += v.re0[6] * b.for_im.for0[4]
     umaal   r5, r3, r11, r1             // t.im0[11] += v.re0[7] * b.for_im.for0[4]
-    movs    r1, #1                      // 1
+    movs    r1, #1
     ldr     r2, [sp, #4*115]            // t.im.both[8]
     ldr     r7, [sp, #4*104]            // t.shared0[8]
     umaal   r4, r2, r1, r7              // t.im0[8] += t.shared0[8]
@@ -2180,7 +2180,7 @@ fp2_cross_inner:
 
     // s.re.both[0..11] += u.re.mix[0..3] * real.re.high[0..7]
     mov.w   r12, #0
-    mov.w   r4, #3                      // 3
+    mov.w   r4, #3
     umaal   r0, r12, r4, r1             // u.re.mix[0] += 3 * u.re1[0]
     umaal   r2, r12, r4, r3             // u.re.mix[1] += 3 * u.re1[1]
     ldr     r1, [sp, #4*10]             // u.re0[2]
@@ -2247,7 +2247,7 @@ fp2_cross_inner:
     str.w   r10, [sp, #4*108]           // s.re.both[11]
 
     // s.re.both[4..15] += u.re.mix[4..7] * real.re.high[0..7]
-    mov.w   r5, #3                      // 3
+    mov.w   r5, #3
     umaal   r0, r1, r5, r2              // u.re.mix[4] += 3 * u.re1[4]
     ldr.w   r2, [sp, #4*13]             // u.re0[5]
     ldr.w   r8, [sp, #4*45]             // u.re1[5]
@@ -2772,11 +2772,11 @@ fp2_cross_inner:
     // s.re0 + t.re0 and s.re0 - t.re0
     subs.w  r12, r0, r3                 // r.z.re0[0]
     mov.w   lr, #0
-    mov.w   r5, #2                      // 2
-    mov.w   r7, #0xffffffff             // 0xffffffff
+    mov.w   r5, #2
+    mov.w   r7, #0xffffffff
     umaal   r12, lr, r5, r7             // r.z.re0[0] += 2 * 0xffffffff
     mov.w   r9, #0
-    mov.w   r10, #1                     // 1
+    mov.w   r10, #1
     umaal   r0, r9, r10, r3             // r.x.re0[0] += t.re0[0]
     vmov    r3, s10                     // &r
     ldr.w   r11, [sp, #4*80]            // t.re0[1]
@@ -2941,7 +2941,7 @@ fp2_cross_inner:
 
     // s.im.both[0..11] += u.im.mix[0..3] * real.re.high[0..7]
     movs    r2, #0
-    mov.w   lr, #3                      // 3
+    mov.w   lr, #3
     umaal   r0, r2, lr, r1              // u.im.mix[0] += 3 * u.im1[0]
     umaal   r12, r2, lr, r4             // u.im.mix[1] += 3 * u.im1[1]
     ldr     r1, [sp, #4*26]             // u.im0[2]
@@ -3008,7 +3008,7 @@ fp2_cross_inner:
     str.w   r10, [sp, #4*13]            // s.im.both[11]
 
     // s.im.both[4..15] += u.im.mix[4..7] * real.re.high[0..7]
-    mov.w   r5, #3                      // 3
+    mov.w   r5, #3
     umaal   r0, r1, r5, r12             // u.im.mix[4] += 3 * u.im1[4]
     ldr.w   r12, [sp, #4*29]            // u.im0[5]
     ldr.w   r8, [sp, #4*61]             // u.im1[5]
@@ -3533,11 +3533,11 @@ fp2_cross_inner:
     // s.im0 + t.im0 and s.im0 - t.im0
     subs.w  r12, r0, r3                 // r.z.im0[0]
     mov.w   lr, #0
-    mov.w   r5, #2                      // 2
-    mov.w   r7, #0xffffffff             // 0xffffffff
+    mov.w   r5, #2
+    mov.w   r7, #0xffffffff
     umaal   r12, lr, r5, r7             // r.z.im0[0] += 2 * 0xffffffff
     mov.w   r9, #0
-    mov.w   r10, #1                     // 1
+    mov.w   r10, #1
     umaal   r0, r9, r10, r3             // r.x.im0[0] += t.im0[0]
     vmov    r3, s10                     // &r
     ldr.w   r11, [sp, #4*95]            // t.im0[1]

@@ -81,12 +81,12 @@ fp2_cross_sum_inner:
     ldr.w   r2, [r1, #4*32]             // a.z.re0[0]
     subs    r3, r0, r2                  // v.re0[0]
     mov.w   r12, #0
-    movs    r4, #2                      // 2
-    mov.w   lr, #0xffffffff             // 0xffffffff
+    movs    r4, #2
+    mov.w   lr, #0xffffffff
     umaal   r3, r12, r4, lr             // v.re0[0] += 2 * 0xffffffff
     str     r3, [sp, #4*0]              // v.re0[0]
     movs    r3, #0
-    movs    r5, #1                      // 1
+    movs    r5, #1
     umaal   r0, r3, r5, r2              // u.re0[0] += a.z.re0[0]
     ldr     r2, [r1, #4*1]              // a.x.re0[1]
     ldr.w   r6, [r1, #4*33]             // a.z.re0[1]
@@ -338,7 +338,7 @@ fp2_cross_sum_inner:
     str     r1, [sp, #4*64]             // u.mixed0[0]
     adds.w  r2, r2, r12                 // u.mixed1[0]
     mov.w   r12, #0
-    mov.w   r4, #3                      // 3
+    mov.w   r4, #3
     umaal   r1, r12, r4, r2             // u.mixed.mix[0] += 3 * u.mixed1[0]
     ldr     r7, [sp, #4*9]              // u.re0[1]
     ldr.w   r8, [sp, #4*25]             // u.im0[1]
@@ -444,7 +444,7 @@ fp2_cross_sum_inner:
     umaal   r3, r10, lr, r12            // s.shared.both[11] += u.mixed.mix[4] * c0.re.high[7]
     str.w   r9, [sp, #4*90]             // s.shared.both[10]
     str.w   r10, [sp, #4*92]            // s.shared.both[12]
-    movs    r0, #1                      // 1
+    movs    r0, #1
     ldr     r1, [sp, #4*13]             // u.re0[5]
     ldr.w   r12, [sp, #4*69]            // u.mixed0[4]
     ldr.w   lr, [sp, #4*29]             // u.im0[5]
@@ -460,7 +460,7 @@ fp2_cross_sum_inner:
     ldr     r7, [sp, #4*14]             // u.re0[6]
     ldr.w   r8, [sp, #4*30]             // u.im0[6]
     str.w   r3, [sp, #4*77]             // u.mixed1[5]
-    mov.w   r9, #3                      // 3
+    mov.w   r9, #3
     umaal   r1, lr, r9, r3              // u.mixed.mix[5] += 3 * u.mixed1[5]
     umaal   r7, r12, r0, r8             // u.mixed0[6] += u.im0[6]
     ldr     r3, [sp, #4*46]             // u.re1[6]
@@ -540,7 +540,7 @@ fp2_cross_sum_inner:
     str.w   r12, [sp, #4*96]            // b.mixed0[0]
     adds.w  r4, r4, lr                  // b.mixed1[0]
     mov.w   lr, #0
-    mov.w   r5, #3                      // 3
+    mov.w   r5, #3
     umaal   r12, lr, r5, r4             // b.mixed.mix[0] += 3 * b.mixed1[0]
     ldr     r6, [r1, #4*1]              // b.re0[1]
     ldr     r7, [r1, #4*17]             // b.im0[1]
@@ -650,7 +650,7 @@ fp2_cross_sum_inner:
     str.w   lr, [sp, #4*112]            // s.shared.both[10]
     str.w   r10, [sp, #4*113]           // s.shared.both[12]
     vmov    r0, s11                     // &b
-    movs    r1, #1                      // 1
+    movs    r1, #1
     ldr.w   r12, [r0, #4*5]             // b.re0[5]
     ldr.w   lr, [r0, #4*21]             // b.im0[5]
     ldr     r6, [sp, #4*101]            // b.mixed0[4]
@@ -666,7 +666,7 @@ fp2_cross_sum_inner:
     ldr     r7, [r0, #4*6]              // b.re0[6]
     ldr.w   r8, [r0, #4*22]             // b.im0[6]
     str.w   lr, [sp, #4*109]            // b.mixed1[5]
-    mov.w   r9, #3                      // 3
+    mov.w   r9, #3
     umaal   r12, r5, r9, lr             // b.mixed.mix[5] += 3 * b.mixed1[5]
     umaal   r7, r6, r1, r8              // b.mixed0[6] += b.im0[6]
     ldr.w   lr, [r0, #4*14]             // b.re1[6]
@@ -981,7 +981,7 @@ fp2_cross_sum_inner:
     ldr     r4, [sp, #4*88]             // s.shared.both[8]
     ldr.w   lr, [r2, #4*84]             // c1.re.for0[4]
     str.w   r9, [sp, #4*119]            // s.shared0[7]
-    mov.w   r9, #1                      // 1
+    mov.w   r9, #1
     umaal   r3, r0, r9, r4              // s.shared0[8] += s.shared.both[8]
     umaal   r0, r10, r6, lr             // s.shared0[9] += b.mixed0[5] * c1.re.for0[4]
     umaal   r10, r12, r7, lr            // s.shared0[10] += b.mixed0[6] * c1.re.for0[4]
@@ -1267,7 +1267,7 @@ fp2_cross_sum_inner:
     ldr     r4, [sp, #4*88]             // s.shared.both[8]
     ldr.w   lr, [r2, #4*92]             // c1.re.for1[4]
     str.w   r9, [sp, #4*71]             // s.shared1[7]
-    mov.w   r9, #1                      // 1
+    mov.w   r9, #1
     umaal   r3, r0, r9, r4              // s.shared1[8] += s.shared.both[8]
     umaal   r0, r10, r6, lr             // s.shared1[9] += b.mixed1[5] * c1.re.for1[4]
     umaal   r10, r12, r7, lr            // s.shared1[10] += b.mixed1[6] * c1.re.for1[4]
@@ -1328,7 +1328,7 @@ fp2_cross_sum_inner:
 
     // s.re.both[0..12] += u.im.mix[0..4] * c0.for_re.high[0..7]
     mov.w   r0, #0
-    mov.w   r5, #3                      // 3
+    mov.w   r5, #3
     umaal   r1, r0, r5, r3              // u.im.mix[0] += 3 * u.im1[0]
     umaal   r4, r0, r5, lr              // u.im.mix[1] += 3 * u.im1[1]
     ldr     r3, [sp, #4*26]             // u.im0[2]
@@ -1412,7 +1412,7 @@ fp2_cross_sum_inner:
     str.w   r10, [sp, #4*93]            // s.re.both[12]
 
     // s.re.both[5..15] += u.im.mix[5..7] * c0.for_re.high[0..7]
-    mov.w   r8, #3                      // 3
+    mov.w   r8, #3
     umaal   r0, r1, r8, r3              // u.im.mix[5] += 3 * u.im1[5]
     umaal   r4, r1, r8, r6              // u.im.mix[6] += 3 * u.im1[6]
     ldr     r3, [sp, #4*31]             // u.im0[7]
@@ -1475,7 +1475,7 @@ fp2_cross_sum_inner:
     str.w   r12, [sp, #4*95]            // s.re.both[14]
 
     // s.re.both[0..12] += b.im.mix[0..4] * c1.for_re.high[0..7]
-    mov.w   r12, #3                     // 3
+    mov.w   r12, #3
     umaal   r3, r1, r12, r4             // b.im.mix[0] += 3 * b.im1[0]
     umaal   lr, r1, r12, r5             // b.im.mix[1] += 3 * b.im1[1]
     ldr     r4, [r0, #4*18]             // b.im0[2]
@@ -1556,7 +1556,7 @@ fp2_cross_sum_inner:
     umaal   r6, r8, r7, r0              // s.re.both[10] += b.im.mix[3] * c1.for_re.high[7]
     umaal   r8, r10, r9, r0             // s.re.both[11] += b.im.mix[4] * c1.for_re.high[7]
     vmov    r0, s11                     // &b
-    mov.w   r3, #3                      // 3
+    mov.w   r3, #3
     ldr.w   r12, [r0, #4*21]            // b.im0[5]
     ldr     r4, [r0, #4*29]             // b.im1[5]
     ldr.w   lr, [sp, #4*80]             // b.im.mix[4]
@@ -1872,7 +1872,7 @@ fp2_cross_sum_inner:
     ldr.w   lr, [sp, #4*89]             // s.re.both[8]
     ldr     r5, [sp, #4*72]             // s.shared1[8]
     str.w   r10, [sp, #4*103]           // s.re1[7]
-    mov.w   r10, #1                     // 1
+    mov.w   r10, #1
     umaal   r6, r1, r10, lr             // s.re1[8] += s.re.both[8]
     adds    r6, r6, r5                  // s.re1[8]
     ldr.w   lr, [r2, #4*140]            // c1.for_re.for1[4]
@@ -2179,7 +2179,7 @@ fp2_cross_sum_inner:
     ldr.w   lr, [sp, #4*89]             // s.re.both[8]
     ldr     r5, [sp, #4*120]            // s.shared0[8]
     str.w   r10, [sp, #4*83]            // s.re0[7]
-    mov.w   r10, #1                     // 1
+    mov.w   r10, #1
     umaal   r6, r1, r10, lr             // s.re0[8] += s.re.both[8]
     adds    r6, r6, r5                  // s.re0[8]
     ldr.w   lr, [r2, #4*132]            // c1.for_re.for0[4]
@@ -2350,7 +2350,7 @@ fp2_cross_sum_inner:
     str     r2, [sp, #4*29]             // s.re1[11]
 
     // s.im.both[0..12] += u.re.mix[0..4] * c0.for_im.high[0..7]
-    mov.w   r2, #3                      // 3
+    mov.w   r2, #3
     umaal   r1, r0, r2, r3              // u.re.mix[0] += 3 * u.re1[0]
     ldr     r3, [sp, #4*9]              // u.re0[1]
     ldr.w   r12, [sp, #4*41]            // u.re1[1]
@@ -2438,7 +2438,7 @@ fp2_cross_sum_inner:
     str.w   r10, [sp, #4*101]           // s.im.both[12]
 
     // s.im.both[5..15] += u.re.mix[5..7] * c0.for_im.high[0..7]
-    mov.w   r5, #3                      // 3
+    mov.w   r5, #3
     umaal   r0, r1, r5, r3              // u.re.mix[5] += 3 * u.re1[5]
     umaal   r12, r1, r5, r4             // u.re.mix[6] += 3 * u.re1[6]
     ldr     r3, [sp, #4*15]             // u.re0[7]
@@ -2501,7 +2501,7 @@ fp2_cross_sum_inner:
     str.w   r4, [sp, #4*103]            // s.im.both[14]
 
     // s.im.both[0..12] += b.re.mix[0..4] * c1.for_im.high[0..7]
-    mov.w   r4, #3                      // 3
+    mov.w   r4, #3
     umaal   r3, r1, r4, r12             // b.re.mix[0] += 3 * b.re1[0]
     umaal   r5, r1, r4, r6              // b.re.mix[1] += 3 * b.re1[1]
     ldr.w   r12, [r0, #4*2]             // b.re0[2]
@@ -2582,7 +2582,7 @@ fp2_cross_sum_inner:
     umaal   r6, r8, r7, r0              // s.im.both[10] += b.re.mix[3] * c1.for_im.high[7]
     umaal   r8, r10, r9, r0             // s.im.both[11] += b.re.mix[4] * c1.for_im.high[7]
     vmov    r0, s11                     // &b
-    mov.w   r3, #3                      // 3
+    mov.w   r3, #3
     ldr.w   r12, [r0, #4*5]             // b.re0[5]
     ldr     r4, [r0, #4*13]             // b.re1[5]
     ldr     r5, [sp, #4*56]             // b.re.mix[4]
@@ -2898,7 +2898,7 @@ fp2_cross_sum_inner:
     ldr.w   lr, [sp, #4*98]             // s.im.both[8]
     ldr     r5, [sp, #4*72]             // s.shared1[8]
     str.w   r10, [sp, #4*41]            // s.im1[7]
-    mov.w   r10, #1                     // 1
+    mov.w   r10, #1
     umaal   r6, r1, r10, lr             // s.im1[8] += s.im.both[8]
     adds    r6, r6, r5                  // s.im1[8]
     ldr.w   lr, [r2, #4*116]            // c1.for_im.for1[4]
@@ -3205,7 +3205,7 @@ fp2_cross_sum_inner:
     ldr.w   lr, [sp, #4*98]             // s.im.both[8]
     ldr     r5, [sp, #4*120]            // s.shared0[8]
     str.w   r10, [sp, #4*119]           // s.im0[7]
-    mov.w   r10, #1                     // 1
+    mov.w   r10, #1
     umaal   r6, r1, r10, lr             // s.im0[8] += s.im.both[8]
     adds    r6, r6, r5                  // s.im0[8]
     ldr.w   lr, [r2, #4*108]            // c1.for_im.for0[4]
@@ -3623,7 +3623,7 @@ fp2_cross_sum_inner:
 
     // t.re.both[0..12] += v.re.mix[0..4] * c2.re.high[0..7]
     mov.w   r12, #0
-    mov.w   r4, #3                      // 3
+    mov.w   r4, #3
     umaal   r0, r12, r4, r1             // v.re.mix[0] += 3 * v.re1[0]
     umaal   r2, r12, r4, r3             // v.re.mix[1] += 3 * v.re1[1]
     ldr     r1, [sp, #4*2]              // v.re0[2]
@@ -3708,7 +3708,7 @@ fp2_cross_sum_inner:
     str.w   r10, [sp, #4*93]            // t.re.both[12]
 
     // t.re.both[5..15] += v.re.mix[5..7] * c2.re.high[0..7]
-    mov.w   r7, #3                      // 3
+    mov.w   r7, #3
     umaal   r0, r1, r7, r2              // v.re.mix[5] += 3 * v.re1[5]
     umaal   r12, r1, r7, r5             // v.re.mix[6] += 3 * v.re1[6]
     ldr     r2, [sp, #4*7]              // v.re0[7]
@@ -4214,11 +4214,11 @@ fp2_cross_sum_inner:
     // s.re0 + t.re0 and s.re0 - t.re0
     subs.w  r12, r0, r3                 // r.z.re0[0]
     movs    r4, #0
-    movs    r5, #2                      // 2
-    mov.w   r7, #0xffffffff             // 0xffffffff
+    movs    r5, #2
+    mov.w   r7, #0xffffffff
     umaal   r12, r4, r5, r7             // r.z.re0[0] += 2 * 0xffffffff
     mov.w   r8, #0
-    mov.w   r9, #1                      // 1
+    mov.w   r9, #1
     umaal   r0, r8, r9, r3              // r.x.re0[0] += t.re0[0]
     vmov    r3, s10                     // &r
     ldr.w   r10, [sp, #4*77]            // s.re0[1]
@@ -4383,7 +4383,7 @@ fp2_cross_sum_inner:
 
     // t.im.both[0..12] += v.im.mix[0..4] * c2.re.high[0..7]
     mov.w   r2, #0
-    mov.w   r5, #3                      // 3
+    mov.w   r5, #3
     umaal   r1, r2, r5, r12             // v.im.mix[0] += 3 * v.im1[0]
     umaal   r4, r2, r5, lr              // v.im.mix[1] += 3 * v.im1[1]
     ldr.w   r12, [sp, #4*18]            // v.im0[2]
@@ -4468,7 +4468,7 @@ fp2_cross_sum_inner:
     str.w   r10, [sp, #4*36]            // t.im.both[12]
 
     // t.im.both[5..15] += v.im.mix[5..7] * c2.re.high[0..7]
-    mov.w   r8, #3                      // 3
+    mov.w   r8, #3
     umaal   r1, r2, r8, r12             // v.im.mix[5] += 3 * v.im1[5]
     umaal   r4, r2, r8, r6              // v.im.mix[6] += 3 * v.im1[6]
     ldr.w   r12, [sp, #4*23]            // v.im0[7]
@@ -4974,11 +4974,11 @@ fp2_cross_sum_inner:
     // s.im0 + t.im0 and s.im0 - t.im0
     subs.w  r12, r1, r3                 // r.z.im0[0]
     movs    r4, #0
-    movs    r5, #2                      // 2
-    mov.w   r7, #0xffffffff             // 0xffffffff
+    movs    r5, #2
+    mov.w   r7, #0xffffffff
     umaal   r12, r4, r5, r7             // r.z.im0[0] += 2 * 0xffffffff
     mov.w   r8, #0
-    mov.w   r9, #1                      // 1
+    mov.w   r9, #1
     umaal   r1, r8, r9, r3              // r.x.im0[0] += t.im0[0]
     vmov    r3, s10                     // &r
     ldr.w   r10, [sp, #4*113]           // s.im0[1]

@@ -64,18 +64,18 @@ fp2_mul_inner:
     ldr.w   r12, [r2, #4*0]             // b.re0[0]
     ldr     r4, [r2, #4*16]             // b.im0[0]
     umull   lr, r5, r0, r0              // two more zeros
-    movs    r6, #1                      // 1
+    movs    r6, #1
     umaal   r1, r0, r6, r3              // -for_re1[0] += b.im1[0]
     mvn     r3, #16                     // zero[0]
     subs    r3, r3, r1                  // for_re.high[0]
     umaal   r12, lr, r6, r4             // -for_re0[0] += b.im0[0]
     mvn     r12, r12                    // ~-for_re0[0]
-    mov.w   r4, #43                     // 43
-    mov.w   r7, #3                      // 3
+    mov.w   r4, #43
+    mov.w   r7, #3
     umaal   r12, r4, r7, r1             // for_re.for1[0] += 3 * -for_re1[0]
     str.w   r12, [sp, #4*0]             // for_re.for1[0]
     str     r3, [sp, #4*8]              // for_re.high[0]
-    movs    r1, #2                      // 2
+    movs    r1, #2
     umaal   r12, r5, r1, r3             // for_re.for0[0] += 2 * for_re.high[0]
     ldr.w   r3, [r2, #4*9]              // b.re1[1]
     ldr.w   r8, [r2, #4*25]             // b.im1[1]
@@ -83,7 +83,7 @@ fp2_mul_inner:
     ldr.w   r10, [r2, #4*17]            // b.im0[1]
     str.w   r12, [sp, #4*16]            // for_re.for0[0]
     umaal   r3, r0, r6, r8              // -for_re1[1] += b.im1[1]
-    mov.w   r12, #0xffffffff            // 0xffffffff
+    mov.w   r12, #0xffffffff
     sbcs.w  r8, r12, r3                 // for_re.high[1]
     umaal   r9, lr, r6, r10             // -for_re0[1] += b.im0[1]
     mvn     r9, r9                      // ~-for_re0[1]
@@ -116,7 +116,7 @@ fp2_mul_inner:
     mvn     r12, r12                    // ~-for_re0[3]
     umaal   r12, r4, r7, r3             // for_re.for1[3] += 3 * -for_re1[3]
     mov.w   r3, #0
-    mov.w   r9, #8                      // 8
+    mov.w   r9, #8
     vmov    r10, s0                     // cg[3]
     umaal   r12, r3, r9, r10            // for_re.for1[3] += 8 * cg[3]
     str.w   r12, [sp, #4*3]             // for_re.for1[3]
@@ -198,8 +198,8 @@ fp2_mul_inner:
     ldr.w   r12, [r2, #4*16]            // b.im0[0]
     ldr     r4, [r2, #4*0]              // b.re0[0]
     str     r0, [sp, #4*23]             // for_re.for0[7]
-    mov.w   r0, #2                      // 2
-    mov.w   lr, #5                      // 5
+    mov.w   r0, #2
+    mov.w   lr, #5
     mvn     r5, #2                      // zero[0]
     umaal   r3, r0, lr, r5              // for_im.high[0] += 5 * zero[0]
     mvn     r4, r4                      // ~b.re0[0]
@@ -207,10 +207,10 @@ fp2_mul_inner:
     umull   r8, r9, r5, r5              // two more zeros
     umaal   r12, r5, r6, r4             // for_im0[0] += ~b.re0[0]
     mvn     r4, r3                      // ~for_im.high[0]
-    mov.w   r10, #12                    // 12
+    mov.w   r10, #12
     umaal   r12, r10, r7, r4            // for_im.for1[0] += 3 * ~for_im.high[0]
-    mov.w   r4, #13                     // 13
-    mov.w   r11, #0xffffffff            // 0xffffffff
+    mov.w   r4, #13
+    mov.w   r11, #0xffffffff
     umaal   r12, r8, r4, r11            // for_im.for1[0] += 13 * 0xffffffff
     str.w   r12, [sp, #4*24]            // for_im.for1[0]
     umaal   r12, r9, r1, r3             // for_im.for0[0] += 2 * for_im.high[0]
@@ -234,7 +234,7 @@ fp2_mul_inner:
     ldr.w   lr, [r2, #4*10]             // b.re1[2]
     str.w   r12, [sp, #4*41]            // for_im.for0[1]
     sbcs.w  r3, r3, lr                  // for_im1[2]
-    mov.w   r12, #5                     // 5
+    mov.w   r12, #5
     umaal   r3, r0, r12, r11            // for_im.high[2] += 5 * 0xffffffff
     ldr.w   r12, [r2, #4*18]            // b.im0[2]
     ldr.w   lr, [r2, #4*2]              // b.re0[2]
@@ -250,7 +250,7 @@ fp2_mul_inner:
     ldr.w   lr, [r2, #4*11]             // b.re1[3]
     str.w   r12, [sp, #4*42]            // for_im.for0[2]
     sbcs.w  r3, r3, lr                  // for_im1[3]
-    mov.w   r12, #5                     // 5
+    mov.w   r12, #5
     mvn     lr, #0xa0000000             // zero[3]
     umaal   r3, r0, r12, lr             // for_im.high[3] += 5 * zero[3]
     ldr.w   lr, [r2, #4*19]             // b.im0[3]
@@ -340,7 +340,7 @@ fp2_mul_inner:
     // re, plus a zero: high = its second digit, for0 = its first - high, for1 = its first - c * high
     adds    r0, r3, r0                  // re.high[0]
     mvn     r3, r3                      // ~b.re1[0]
-    mov.w   r5, #17                     // 17
+    mov.w   r5, #17
     umaal   r4, r5, r7, r3              // re.for1[0] += 3 * ~b.re1[0]
     str     r4, [sp, #4*48]             // re.for1[0]
     movs    r3, #0
@@ -372,7 +372,7 @@ fp2_mul_inner:
     mvn     r4, r4                      // ~b.re1[3]
     umaal   r9, r5, r7, r4              // re.for1[3] += 3 * ~b.re1[3]
     mov.w   r4, #0
-    mov.w   r8, #4                      // 4
+    mov.w   r8, #4
     vmov    r10, s0                     // cg[3]
     umaal   r9, r4, r8, r10             // re.for1[3] += 4 * cg[3]
     str.w   r9, [sp, #4*51]             // re.for1[3]
@@ -518,7 +518,7 @@ fp2_mul_inner:
     str     r7, [sp, #4*89]             // shared.both[9]
     str.w   r10, [sp, #4*91]            // shared.both[11]
     vmov    r1, s11                     // &a
-    movs    r2, #1                      // 1
+    movs    r2, #1
     ldr     r3, [r1, #4*4]              // a.re0[4]
     ldr     r4, [r1, #4*20]             // a.im0[4]
     ldr.w   lr, [sp, #4*76]             // a.mixed0[3]
@@ -534,7 +534,7 @@ fp2_mul_inner:
     ldr     r5, [r1, #4*5]              // a.re0[5]
     ldr     r7, [r1, #4*21]             // a.im0[5]
     str     r0, [sp, #4*77]             // a.mixed1[4]
-    mov.w   r9, #3                      // 3
+    mov.w   r9, #3
     umaal   r3, r4, r9, r0              // a.mixed.mix[4] += 3 * a.mixed1[4]
     umaal   r5, lr, r2, r7              // a.mixed0[5] += a.im0[5]
     ldr     r0, [r1, #4*13]             // a.re1[5]
@@ -904,7 +904,7 @@ fp2_mul_inner:
     str.w   r0, [sp, #4*92]             // shared1[14]
 
     // re.both[0..11] += a.im.mix[0..3] * for_re.high[0..7]
-    mov.w   r0, #3                      // 3
+    mov.w   r0, #3
     umaal   r3, r2, r0, r12             // a.im.mix[0] += 3 * a.im1[0]
     umaal   r4, r2, r0, r5              // a.im.mix[1] += 3 * a.im1[1]
     ldr.w   r12, [r1, #4*18]            // a.im0[2]
@@ -970,7 +970,7 @@ fp2_mul_inner:
     str.w   r10, [sp, #4*65]            // re.both[11]
 
     // re.both[4..15] += a.im.mix[4..7] * for_re.high[0..7]
-    mov.w   r10, #3                     // 3
+    mov.w   r10, #3
     umaal   r3, r4, r10, r12            // a.im.mix[4] += 3 * a.im1[4]
     umaal   lr, r4, r10, r6             // a.im.mix[5] += 3 * a.im1[5]
     ldr.w   r12, [r1, #4*22]            // a.im0[6]
@@ -1138,7 +1138,7 @@ fp2_mul_inner:
     umaal   r10, lr, r3, r7             // re1[9] += a.im1[5] * for_re.for1[4]
     umaal   lr, r1, r12, r7             // re1[10] += a.im1[6] * for_re.for1[4]
     umaal   r1, r6, r0, r7              // re1[11] += a.im1[7] * for_re.for1[4]
-    movs    r5, #1                      // 1
+    movs    r5, #1
     ldr     r7, [sp, #4*12]             // re.both[8]
     ldr.w   r11, [sp, #4*86]            // shared1[8]
     umaal   r4, r7, r5, r11             // re1[8] += shared1[8]
@@ -1298,7 +1298,7 @@ fp2_mul_inner:
     umaal   r10, r5, r3, r6             // re0[9] += a.im0[5] * for_re.for0[4]
     umaal   r5, r11, r12, r6            // re0[10] += a.im0[6] * for_re.for0[4]
     umaal   r11, r1, r0, r6             // re0[11] += a.im0[7] * for_re.for0[4]
-    mov.w   lr, #1                      // 1
+    mov.w   lr, #1
     ldr.w   r6, [sp, #4*12]             // re.both[8]
     ldr.w   r9, [sp, #4*61]             // shared0[8]
     umaal   r4, r6, lr, r9              // re0[8] += shared0[8]
@@ -1462,7 +1462,7 @@ fp2_mul_inner:
     str.w   r6, [sp, #4*9]              // re1[12]
 
     // im.both[0..11] += a.re.mix[0..3] * for_im.high[0..7]
-    mov.w   lr, #3                      // 3
+    mov.w   lr, #3
     umaal   r2, r1, lr, r3              // a.re.mix[0] += 3 * a.re1[0]
     umaal   r12, r1, lr, r4             // a.re.mix[1] += 3 * a.re1[1]
     ldr     r3, [r0, #4*2]              // a.re0[2]
@@ -1528,7 +1528,7 @@ fp2_mul_inner:
     str.w   r10, [sp, #4*54]            // im.both[11]
 
     // im.both[4..15] += a.re.mix[4..7] * for_im.high[0..7]
-    mov.w   r10, #3                     // 3
+    mov.w   r10, #3
     umaal   r2, r12, r10, r3            // a.re.mix[4] += 3 * a.re1[4]
     umaal   lr, r12, r10, r5            // a.re.mix[5] += 3 * a.re1[5]
     ldr     r3, [r0, #4*6]              // a.re0[6]
@@ -1696,7 +1696,7 @@ fp2_mul_inner:
     umaal   r10, lr, r3, r7             // im1[9] += a.re1[5] * for_im.for1[4]
     umaal   lr, r0, r12, r7             // im1[10] += a.re1[6] * for_im.for1[4]
     umaal   r0, r6, r1, r7              // im1[11] += a.re1[7] * for_im.for1[4]
-    movs    r5, #1                      // 1
+    movs    r5, #1
     ldr     r7, [sp, #4*36]             // im.both[8]
     ldr.w   r11, [sp, #4*86]            // shared1[8]
     umaal   r4, r7, r5, r11             // im1[8] += shared1[8]
@@ -1856,7 +1856,7 @@ fp2_mul_inner:
     umaal   r10, r5, r3, r6             // im0[9] += a.re0[5] * for_im.for0[4]
     umaal   r5, r11, r12, r6            // im0[10] += a.re0[6] * for_im.for0[4]
     umaal   r11, r0, r1, r6             // im0[11] += a.re0[7] * for_im.for0[4]
-    mov.w   lr, #1                      // 1
+    mov.w   lr, #1
     ldr.w   r6, [sp, #4*36]             // im.both[8]
     ldr.w   r9, [sp, #4*61]             // shared0[8]
     umaal   r4, r6, lr, r9              // im0[8] += shared0[8]

@@ -50,7 +50,7 @@ fp2_mul_factor_inner:
     // shared.both[0..11] += a.mixed.mix[0..3] * b.re.high[0..7]
     vmov    s10, r0                     // &r
     movs    r0, #0
-    movs    r3, #1                      // 1
+    movs    r3, #1
     ldr.w   r12, [r1, #4*0]             // a.re0[0]
     ldr     r4, [r1, #4*16]             // a.im0[0]
     umaal   r12, r0, r3, r4             // a.mixed0[0] += a.im0[0]
@@ -59,7 +59,7 @@ fp2_mul_factor_inner:
     str.w   r12, [sp, #4*0]             // a.mixed0[0]
     adds.w  r4, r4, lr                  // a.mixed1[0]
     mov.w   lr, #0
-    mov.w   r5, #3                      // 3
+    mov.w   r5, #3
     umaal   r12, lr, r5, r4             // a.mixed.mix[0] += 3 * a.mixed1[0]
     ldr     r6, [r1, #4*1]              // a.re0[1]
     ldr     r7, [r1, #4*17]             // a.im0[1]
@@ -144,7 +144,7 @@ fp2_mul_factor_inner:
     str     r5, [sp, #4*25]             // shared.both[9]
     str.w   r10, [sp, #4*27]            // shared.both[11]
     vmov    r1, s11                     // &a
-    mov.w   r12, #1                     // 1
+    mov.w   r12, #1
     ldr     r4, [r1, #4*4]              // a.re0[4]
     ldr     r5, [r1, #4*20]             // a.im0[4]
     ldr     r6, [sp, #4*4]              // a.mixed0[3]
@@ -160,7 +160,7 @@ fp2_mul_factor_inner:
     ldr     r7, [r1, #4*5]              // a.re0[5]
     ldr.w   r8, [r1, #4*21]             // a.im0[5]
     str.w   r0, [sp, #4*12]             // a.mixed1[4]
-    mov.w   r10, #3                     // 3
+    mov.w   r10, #3
     umaal   r4, r5, r10, r0             // a.mixed.mix[4] += 3 * a.mixed1[4]
     umaal   r7, r6, r12, r8             // a.mixed0[5] += a.im0[5]
     ldr     r0, [r1, #4*13]             // a.re1[5]
@@ -536,7 +536,7 @@ fp2_mul_factor_inner:
     str     r1, [sp, #4*14]             // shared1[14]
 
     // re.both[0..11] += a.im.mix[0..3] * b.for_re.high[0..7]
-    mov.w   r1, #3                      // 3
+    mov.w   r1, #3
     umaal   r12, r3, r1, r4             // a.im.mix[0] += 3 * a.im1[0]
     umaal   lr, r3, r1, r5              // a.im.mix[1] += 3 * a.im1[1]
     ldr     r4, [r0, #4*18]             // a.im0[2]
@@ -595,7 +595,7 @@ fp2_mul_factor_inner:
     umaal   r8, r0, r4, r3              // re.both[9] += a.im.mix[2] * b.for_re.high[7]
     umaal   r0, r10, r7, r3             // re.both[10] += a.im.mix[3] * b.for_re.high[7]
     vmov    r3, s11                     // &a
-    mov.w   r12, #3                     // 3
+    mov.w   r12, #3
     ldr     r4, [r3, #4*20]             // a.im0[4]
     ldr.w   lr, [r3, #4*28]             // a.im1[4]
     ldr     r7, [sp, #4*16]             // a.im.mix[3]
@@ -775,7 +775,7 @@ fp2_mul_factor_inner:
     umaal   r7, r5, r12, lr             // re1[9] += a.im1[5] * b.for_re.for1[4]
     umaal   r5, r3, r4, lr              // re1[10] += a.im1[6] * b.for_re.for1[4]
     umaal   r3, r6, r0, lr              // re1[11] += a.im1[7] * b.for_re.for1[4]
-    mov.w   lr, #1                      // 1
+    mov.w   lr, #1
     ldr.w   r8, [sp, #4*56]             // re.both[8]
     ldr.w   r10, [sp, #4*8]             // shared1[8]
     umaal   r11, r8, lr, r10            // re1[8] += shared1[8]
@@ -938,7 +938,7 @@ fp2_mul_factor_inner:
     umaal   r6, r8, r3, r4              // re0[9] += a.im0[5] * b.for_re.for0[4]
     umaal   r8, r11, r12, r4            // re0[10] += a.im0[6] * b.for_re.for0[4]
     umaal   r11, r5, r0, r4             // re0[11] += a.im0[7] * b.for_re.for0[4]
-    movs    r4, #1                      // 1
+    movs    r4, #1
     ldr     r7, [sp, #4*56]             // re.both[8]
     ldr.w   r10, [sp, #4*40]            // shared0[8]
     umaal   lr, r7, r4, r10             // re0[8] += shared0[8]
@@ -1106,7 +1106,7 @@ fp2_mul_factor_inner:
     str.w   r5, [sp, #4*51]             // re1[12]
 
     // im.both[0..11] += a.re.mix[0..3] * b.for_im.high[0..7]
-    mov.w   lr, #3                      // 3
+    mov.w   lr, #3
     umaal   r2, r1, lr, r3              // a.re.mix[0] += 3 * a.re1[0]
     umaal   r12, r1, lr, r4             // a.re.mix[1] += 3 * a.re1[1]
     ldr     r3, [r0, #4*2]              // a.re0[2]
@@ -1166,7 +1166,7 @@ fp2_mul_factor_inner:
     umaal   r8, r4, r3, lr              // im.both[9] += a.re.mix[2] * b.for_im.high[7]
     umaal   r4, r10, r5, lr             // im.both[10] += a.re.mix[3] * b.for_im.high[7]
     vmov    r2, s11                     // &a
-    mov.w   r3, #3                      // 3
+    mov.w   r3, #3
     ldr.w   r12, [r2, #4*4]             // a.re0[4]
     ldr.w   lr, [r2, #4*12]             // a.re1[4]
     ldr.w   r5, [sp, #4*53]             // a.re.mix[3]
@@ -1346,7 +1346,7 @@ fp2_mul_factor_inner:
     umaal   r5, r6, r12, lr             // im1[9] += a.re1[5] * b.for_im.for1[4]
     umaal   r6, r2, r4, lr              // im1[10] += a.re1[6] * b.for_im.for1[4]
     umaal   r2, r7, r1, lr              // im1[11] += a.re1[7] * b.for_im.for1[4]
-    mov.w   lr, #1                      // 1
+    mov.w   lr, #1
     ldr.w   r8, [sp, #4*59]             // im.both[8]
     ldr.w   r10, [sp, #4*8]             // shared1[8]
     umaal   r11, r8, lr, r10            // im1[8] += shared1[8]
@@ -1509,7 +1509,7 @@ fp2_mul_factor_inner:
     umaal   r6, r8, r3, r4              // im0[9] += a.re0[5] * b.for_im.for0[4]
     umaal   r8, r11, r12, r4            // im0[10] += a.re0[6] * b.for_im.for0[4]
     umaal   r11, r5, r1, r4             // im0[11] += a.re0[7] * b.for_im.for0[4]
-    movs    r4, #1                      // 1
+    movs    r4, #1
     ldr     r7, [sp, #4*59]             // im.both[8]
     ldr.w   r10, [sp, #4*40]            // shared0[8]
     umaal   lr, r7, r4, r10             // im0[8] += shared0[8]

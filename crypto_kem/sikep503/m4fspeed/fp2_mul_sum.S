@@ -57,7 +57,7 @@ fp2_mul_sum_inner:
     vmov    s10, r0                     // &r
     vmov    s11, r2                     // &b
     movs    r0, #0
-    movs    r2, #1                      // 1
+    movs    r2, #1
     ldr.w   r12, [r1, #4*0]             // a.re0[0]
     ldr     r4, [r1, #4*16]             // a.im0[0]
     umaal   r12, r0, r2, r4             // a.mixed0[0] += a.im0[0]
@@ -66,7 +66,7 @@ fp2_mul_sum_inner:
     str.w   r12, [sp, #4*0]             // a.mixed0[0]
     adds.w  r4, r4, lr                  // a.mixed1[0]
     mov.w   lr, #0
-    mov.w   r5, #3                      // 3
+    mov.w   r5, #3
     umaal   r12, lr, r5, r4             // a.mixed.mix[0] += 3 * a.mixed1[0]
     ldr     r6, [r1, #4*1]              // a.re0[1]
     ldr     r7, [r1, #4*17]             // a.im0[1]
@@ -151,7 +151,7 @@ fp2_mul_sum_inner:
     str     r5, [sp, #4*25]             // shared.both[9]
     str.w   r10, [sp, #4*27]            // shared.both[11]
     vmov    r1, s12                     // &a
-    mov.w   r12, #1                     // 1
+    mov.w   r12, #1
     ldr     r4, [r1, #4*4]              // a.re0[4]
     ldr     r5, [r1, #4*20]             // a.im0[4]
     ldr     r6, [sp, #4*4]              // a.mixed0[3]
@@ -167,7 +167,7 @@ fp2_mul_sum_inner:
     ldr     r7, [r1, #4*5]              // a.re0[5]
     ldr.w   r8, [r1, #4*21]             // a.im0[5]
     str.w   r0, [sp, #4*12]             // a.mixed1[4]
-    mov.w   r10, #3                     // 3
+    mov.w   r10, #3
     umaal   r4, r5, r10, r0             // a.mixed.mix[4] += 3 * a.mixed1[4]
     umaal   r7, r6, r12, r8             // a.mixed0[5] += a.im0[5]
     ldr     r0, [r1, #4*13]             // a.re1[5]
@@ -259,7 +259,7 @@ fp2_mul_sum_inner:
     str.w   r11, [sp, #4*30]            // shared.both[14]
 
     // shared.both[0..11] += b.mixed.mix[0..3] * c1.re.high[0..7]
-    mov.w   lr, #1                      // 1
+    mov.w   lr, #1
     umaal   r2, r1, lr, r4              // b.mixed0[0] += b.im0[0]
     ldr     r4, [r0, #4*8]              // b.re1[0]
     ldr     r5, [r0, #4*24]             // b.im1[0]
@@ -356,7 +356,7 @@ fp2_mul_sum_inner:
     str.w   r4, [sp, #4*49]             // shared.both[9]
     str.w   r9, [sp, #4*50]             // shared.both[11]
     vmov    r0, s11                     // &b
-    movs    r2, #1                      // 1
+    movs    r2, #1
     ldr.w   r12, [r0, #4*4]             // b.re0[4]
     ldr     r4, [r0, #4*20]             // b.im0[4]
     ldr     r6, [sp, #4*21]             // b.mixed0[3]
@@ -372,7 +372,7 @@ fp2_mul_sum_inner:
     ldr     r7, [r0, #4*5]              // b.re0[5]
     ldr.w   r8, [r0, #4*21]             // b.im0[5]
     str     r4, [sp, #4*44]             // b.mixed1[4]
-    mov.w   r9, #3                      // 3
+    mov.w   r9, #3
     umaal   r12, lr, r9, r4             // b.mixed.mix[4] += 3 * b.mixed1[4]
     umaal   r7, r6, r2, r8              // b.mixed0[5] += b.im0[5]
     ldr     r4, [r0, #4*13]             // b.re1[5]
@@ -702,7 +702,7 @@ fp2_mul_sum_inner:
     ldr     r2, [sp, #4*24]             // shared.both[8]
     ldr.w   r4, [r3, #4*85]             // c1.re.for0[5]
     str.w   r10, [sp, #4*55]            // shared0[7]
-    mov.w   r10, #1                     // 1
+    mov.w   r10, #1
     umaal   r12, r0, r10, r2            // shared0[8] += shared.both[8]
     umaal   r0, r9, r5, r4              // shared0[9] += b.mixed0[4] * c1.re.for0[5]
     umaal   r9, r11, r6, r4             // shared0[10] += b.mixed0[5] * c1.re.for0[5]
@@ -986,7 +986,7 @@ fp2_mul_sum_inner:
     ldr     r2, [sp, #4*24]             // shared.both[8]
     ldr.w   r4, [r3, #4*93]             // c1.re.for1[5]
     str.w   r10, [sp, #4*7]             // shared1[7]
-    mov.w   r10, #1                     // 1
+    mov.w   r10, #1
     umaal   r12, r0, r10, r2            // shared1[8] += shared.both[8]
     umaal   r0, r9, r5, r4              // shared1[9] += b.mixed1[4] * c1.re.for1[5]
     umaal   r9, r11, r6, r4             // shared1[10] += b.mixed1[5] * c1.re.for1[5]
@@ -1048,7 +1048,7 @@ fp2_mul_sum_inner:
     str.w   r11, [sp, #4*14]            // shared1[14]
 
     // re.both[0..11] += a.im.mix[0..3] * c0.for_re.high[0..7]
-    mov.w   r6, #3                      // 3
+    mov.w   r6, #3
     umaal   r12, r2, r6, r4             // a.im.mix[0] += 3 * a.im1[0]
     umaal   lr, r2, r6, r5              // a.im.mix[1] += 3 * a.im1[1]
     ldr     r4, [r0, #4*18]             // a.im0[2]
@@ -1107,7 +1107,7 @@ fp2_mul_sum_inner:
     umaal   r8, r0, r4, r2              // re.both[9] += a.im.mix[2] * c0.for_re.high[7]
     umaal   r0, r10, r7, r2             // re.both[10] += a.im.mix[3] * c0.for_re.high[7]
     vmov    r2, s12                     // &a
-    mov.w   r12, #3                     // 3
+    mov.w   r12, #3
     ldr     r4, [r2, #4*20]             // a.im0[4]
     ldr.w   lr, [r2, #4*28]             // a.im1[4]
     ldr     r7, [sp, #4*16]             // a.im.mix[3]
@@ -1191,7 +1191,7 @@ fp2_mul_sum_inner:
 
     // re.both[0..11] += b.im.mix[0..3] * c1.for_re.high[0..7]
     umull   r7, r8, r1, r1              // two more zeros
-    mov.w   r9, #3                      // 3
+    mov.w   r9, #3
     umaal   r12, r1, r9, r4             // b.im.mix[0] += 3 * b.im1[0]
     umaal   lr, r1, r9, r5              // b.im.mix[1] += 3 * b.im1[1]
     ldr     r4, [r0, #4*18]             // b.im0[2]
@@ -1255,7 +1255,7 @@ fp2_mul_sum_inner:
     umaal   r1, r6, r4, r0              // re.both[9] += b.im.mix[2] * c1.for_re.high[7]
     umaal   r6, r9, r10, r0             // re.both[10] += b.im.mix[3] * c1.for_re.high[7]
     vmov    r0, s11                     // &b
-    mov.w   r12, #3                     // 3
+    mov.w   r12, #3
     ldr     r4, [r0, #4*20]             // b.im0[4]
     ldr.w   lr, [r0, #4*28]             // b.im1[4]
     ldr.w   r10, [sp, #4*16]            // b.im.mix[3]
@@ -1581,7 +1581,7 @@ fp2_mul_sum_inner:
     ldr     r2, [sp, #4*25]             // re.both[8]
     ldr.w   r9, [sp, #4*8]              // shared1[8]
     str.w   r10, [sp, #4*71]            // re1[7]
-    mov.w   r10, #1                     // 1
+    mov.w   r10, #1
     umaal   r8, r0, r10, r2             // re1[8] += re.both[8]
     adds.w  r8, r8, r9                  // re1[8]
     ldr.w   r2, [r3, #4*141]            // c1.for_re.for1[5]
@@ -1888,7 +1888,7 @@ fp2_mul_sum_inner:
     ldr     r6, [sp, #4*25]             // re.both[8]
     ldr.w   r10, [sp, #4*56]            // shared0[8]
     str.w   r9, [sp, #4*20]             // re0[7]
-    mov.w   r9, #1                      // 1
+    mov.w   r9, #1
     umaal   r8, r1, r9, r6              // re0[8] += re.both[8]
     adds.w  r8, r8, r10                 // re0[8]
     ldr.w   r6, [r3, #4*133]            // c1.for_re.for0[5]
@@ -2072,7 +2072,7 @@ fp2_mul_sum_inner:
     str.w   r5, [sp, #4*33]             // re1[12]
 
     // im.both[0..11] += a.re.mix[0..3] * c0.for_im.high[0..7]
-    mov.w   lr, #3                      // 3
+    mov.w   lr, #3
     umaal   r2, r1, lr, r3              // a.re.mix[0] += 3 * a.re1[0]
     umaal   r12, r1, lr, r4             // a.re.mix[1] += 3 * a.re1[1]
     ldr     r3, [r0, #4*2]              // a.re0[2]
@@ -2132,7 +2132,7 @@ fp2_mul_sum_inner:
     umaal   r8, r4, r3, lr              // im.both[9] += a.re.mix[2] * c0.for_im.high[7]
     umaal   r4, r10, r5, lr             // im.both[10] += a.re.mix[3] * c0.for_im.high[7]
     vmov    r2, s12                     // &a
-    mov.w   r3, #3                      // 3
+    mov.w   r3, #3
     ldr.w   r12, [r2, #4*4]             // a.re0[4]
     ldr.w   lr, [r2, #4*12]             // a.re1[4]
     ldr.w   r5, [sp, #4*35]             // a.re.mix[3]
@@ -2216,7 +2216,7 @@ fp2_mul_sum_inner:
 
     // im.both[0..11] += b.re.mix[0..3] * c1.for_im.high[0..7]
     umull   r6, r8, r3, r3              // two more zeros
-    mov.w   r9, #3                      // 3
+    mov.w   r9, #3
     umaal   r12, r3, r9, r4             // b.re.mix[0] += 3 * b.re1[0]
     umaal   lr, r3, r9, r5              // b.re.mix[1] += 3 * b.re1[1]
     ldr     r4, [r1, #4*2]              // b.re0[2]
@@ -2280,7 +2280,7 @@ fp2_mul_sum_inner:
     umaal   r3, r7, r4, r1              // im.both[9] += b.re.mix[2] * c1.for_im.high[7]
     umaal   r7, r9, r10, r1             // im.both[10] += b.re.mix[3] * c1.for_im.high[7]
     vmov    r1, s11                     // &b
-    mov.w   r12, #3                     // 3
+    mov.w   r12, #3
     ldr     r4, [r1, #4*4]              // b.re0[4]
     ldr.w   lr, [r1, #4*12]             // b.re1[4]
     ldr.w   r10, [sp, #4*42]            // b.re.mix[3]
@@ -2606,7 +2606,7 @@ fp2_mul_sum_inner:
     ldr     r3, [sp, #4*82]             // im.both[8]
     ldr.w   r9, [sp, #4*8]              // shared1[8]
     str.w   r10, [sp, #4*7]             // im1[7]
-    mov.w   r10, #1                     // 1
+    mov.w   r10, #1
     umaal   r8, r1, r10, r3             // im1[8] += im.both[8]
     adds.w  r8, r8, r9                  // im1[8]
     ldr.w   r3, [r0, #4*117]            // c1.for_im.for1[5]
@@ -2913,7 +2913,7 @@ fp2_mul_sum_inner:
     ldr     r6, [sp, #4*82]             // im.both[8]
     ldr.w   r10, [sp, #4*56]            // shared0[8]
     str.w   r9, [sp, #4*47]             // im0[7]
-    mov.w   r9, #1                      // 1
+    mov.w   r9, #1
     umaal   r8, r2, r9, r6              // im0[8] += im.both[8]
     adds.w  r8, r8, r10                 // im0[8]
     ldr.w   r6, [r0, #4*109]            // c1.for_im.for0[5]

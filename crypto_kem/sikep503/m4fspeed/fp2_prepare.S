@@ -33,7 +33,7 @@ fp2_prepare_inner:
     ldr     r3, [r1, #4*8]              // b.re1[0]
     ldr.w   r12, [r1, #4*24]            // b.im1[0]
     umull   r4, lr, r2, r2              // two more zeros
-    mov.w   r5, #1                      // 1
+    mov.w   r5, #1
     umaal   r3, r2, r5, r12             // -for_re1[0] += b.im1[0]
     mvn     r12, #16                    // zero[0]
     subs.w  r12, r12, r3                // for_re.high[0]
@@ -42,10 +42,10 @@ fp2_prepare_inner:
     str.w   r12, [r0, #4*48]            // r.for_re.high[0]
     umaal   r6, r4, r5, r7              // -for_re0[0] += b.im0[0]
     mvn     r6, r6                      // ~-for_re0[0]
-    mov.w   r7, #43                     // 43
-    mov.w   r8, #3                      // 3
+    mov.w   r7, #43
+    mov.w   r8, #3
     umaal   r6, r7, r8, r3              // for_re.for1[0] += 3 * -for_re1[0]
-    mov.w   r3, #2                      // 2
+    mov.w   r3, #2
     mov.w   r9, r6                      // for_re.for1[0]
     umaal   r6, lr, r3, r12             // for_re.for0[0] += 2 * for_re.high[0]
     ldr.w   r12, [r1, #4*9]             // b.re1[1]
@@ -55,7 +55,7 @@ fp2_prepare_inner:
     ldr.w   r9, [r1, #4*1]              // b.re0[1]
     ldr.w   r10, [r1, #4*17]            // b.im0[1]
     str.w   r6, [r0, #4*56]             // r.for_re.for0[0]
-    mov.w   r6, #0xffffffff             // 0xffffffff
+    mov.w   r6, #0xffffffff
     sbcs.w  r11, r6, r12                // for_re.high[1]
     umaal   r9, r4, r5, r10             // -for_re0[1] += b.im0[1]
     mvn     r9, r9                      // ~-for_re0[1]
@@ -91,7 +91,7 @@ fp2_prepare_inner:
     mvn     r9, r9                      // ~-for_re0[3]
     umaal   r9, r7, r8, r6              // for_re.for1[3] += 3 * -for_re1[3]
     mov.w   r6, #0
-    mov.w   r8, #8                      // 8
+    mov.w   r8, #8
     vmov    r10, s0                     // cg[3]
     umaal   r9, r6, r8, r10             // for_re.for1[3] += 8 * cg[3]
     str.w   r9, [sp, #4*0]              // for_re.for1[3]
@@ -110,7 +110,7 @@ fp2_prepare_inner:
     sbcs.w  r9, r9, r10                 // for_re.high[4]
     umaal   r12, r4, r5, r11            // -for_re0[4] += b.im0[4]
     mvn     r12, r12                    // ~-for_re0[4]
-    mov.w   r11, #3                     // 3
+    mov.w   r11, #3
     umaal   r12, r7, r11, r10           // for_re.for1[4] += 3 * -for_re1[4]
     vmov    r10, s1                     // cg[4]
     umaal   r12, r6, r8, r10            // for_re.for1[4] += 8 * cg[4]
@@ -130,7 +130,7 @@ fp2_prepare_inner:
     sbcs.w  r12, r12, r10               // for_re.high[5]
     umaal   r9, r4, r5, r11             // -for_re0[5] += b.im0[5]
     mvn     r9, r9                      // ~-for_re0[5]
-    mov.w   r11, #3                     // 3
+    mov.w   r11, #3
     umaal   r9, r7, r11, r10            // for_re.for1[5] += 3 * -for_re1[5]
     vmov    r10, s2                     // cg[5]
     umaal   r9, r6, r8, r10             // for_re.for1[5] += 8 * cg[5]
@@ -150,7 +150,7 @@ fp2_prepare_inner:
     sbcs.w  r9, r9, r10                 // for_re.high[6]
     umaal   r12, r4, r5, r11            // -for_re0[6] += b.im0[6]
     mvn     r12, r12                    // ~-for_re0[6]
-    mov.w   r11, #3                     // 3
+    mov.w   r11, #3
     umaal   r12, r7, r11, r10           // for_re.for1[6] += 3 * -for_re1[6]
     vmov    r10, s3                     // cg[6]
     umaal   r12, r6, r8, r10            // for_re.for1[6] += 8 * cg[6]
@@ -171,7 +171,7 @@ fp2_prepare_inner:
     str.w   r2, [r0, #4*55]             // r.for_re.high[7]
     umaal   r12, r4, r5, r9             // -for_re0[7] += b.im0[7]
     mvn     r12, r12                    // ~-for_re0[7]
-    mov.w   r4, #3                      // 3
+    mov.w   r4, #3
     umaal   r12, r7, r4, r10            // for_re.for1[7] += 3 * -for_re1[7]
     vmov    r7, s4                      // cg[7]
     umaal   r12, r6, r8, r7             // for_re.for1[7] += 8 * cg[7]
@@ -186,8 +186,8 @@ fp2_prepare_inner:
     ldr.w   lr, [r1, #4*16]             // b.im0[0]
     ldr.w   r6, [r1, #4*0]              // b.re0[0]
     str.w   r12, [r0, #4*63]            // r.for_re.for0[7]
-    mov.w   r12, #2                     // 2
-    mov.w   r7, #5                      // 5
+    mov.w   r12, #2
+    mov.w   r7, #5
     mvn     r8, #2                      // zero[0]
     umaal   r2, r12, r7, r8             // for_im.high[0] += 5 * zero[0]
     mvn     r6, r6                      // ~b.re0[0]
@@ -195,10 +195,10 @@ fp2_prepare_inner:
     umull   r9, r10, r8, r8             // two more zeros
     umaal   lr, r8, r5, r6              // for_im0[0] += ~b.re0[0]
     mvn     r5, r2                      // ~for_im.high[0]
-    mov.w   r6, #12                     // 12
+    mov.w   r6, #12
     umaal   lr, r6, r4, r5              // for_im.for1[0] += 3 * ~for_im.high[0]
-    mov.w   r4, #13                     // 13
-    mov.w   r5, #0xffffffff             // 0xffffffff
+    mov.w   r4, #13
+    mov.w   r5, #0xffffffff
     umaal   lr, r9, r4, r5              // for_im.for1[0] += 13 * 0xffffffff
     str.w   lr, [sp, #4*0]              // for_im.for1[0]
     str     r2, [r0, #4*24]             // r.for_im.high[0]
@@ -213,11 +213,11 @@ fp2_prepare_inner:
     ldr.w   lr, [r1, #4*17]             // b.im0[1]
     ldr.w   r7, [r1, #4*1]              // b.re0[1]
     mvn     r7, r7                      // ~b.re0[1]
-    mov.w   r11, #1                     // 1
+    mov.w   r11, #1
     umaal   lr, r8, r11, r7             // for_im0[1] += ~b.re0[1]
     str.w   r8, [sp, #4*0]              // for_im0[1]
     mvn     r7, r2                      // ~for_im.high[1]
-    mov.w   r8, #3                      // 3
+    mov.w   r8, #3
     umaal   lr, r6, r8, r7              // for_im.for1[1] += 3 * ~for_im.high[1]
     umaal   lr, r9, r4, r5              // for_im.for1[1] += 13 * 0xffffffff
     str.w   lr, [sp, #4*1]              // for_im.for1[1]
@@ -229,7 +229,7 @@ fp2_prepare_inner:
     str.w   r2, [r0, #4*41]             // r.for_im.for1[1]
     sbcs.w  r7, r7, r11                 // for_im1[2]
     str.w   lr, [r0, #4*33]             // r.for_im.for0[1]
-    mov.w   r2, #5                      // 5
+    mov.w   r2, #5
     umaal   r7, r12, r2, r5             // for_im.high[2] += 5 * 0xffffffff
     ldr.w   r2, [r1, #4*18]             // b.im0[2]
     ldr.w   lr, [r1, #4*2]              // b.re0[2]
@@ -237,7 +237,7 @@ fp2_prepare_inner:
     mvn     lr, lr                      // ~b.re0[2]
     ldr.w   r12, [sp, #4*0]             // for_im0[1]
     str.w   r7, [r0, #4*26]             // r.for_im.high[2]
-    mov.w   r11, #1                     // 1
+    mov.w   r11, #1
     umaal   r2, r12, r11, lr            // for_im0[2] += ~b.re0[2]
     mvn     lr, r7                      // ~for_im.high[2]
     umaal   r2, r6, r8, lr              // for_im.for1[2] += 3 * ~for_im.high[2]
@@ -249,14 +249,14 @@ fp2_prepare_inner:
     ldr.w   r11, [sp, #4*1]             // for_im.high[2]
     str.w   lr, [r0, #4*42]             // r.for_im.for1[2]
     sbcs.w  r5, r5, r7                  // for_im1[3]
-    mov.w   lr, #5                      // 5
+    mov.w   lr, #5
     mvn     r7, #0xa0000000             // zero[3]
     umaal   r5, r11, lr, r7             // for_im.high[3] += 5 * zero[3]
     ldr.w   lr, [r1, #4*19]             // b.im0[3]
     ldr     r7, [r1, #4*3]              // b.re0[3]
     str.w   r2, [r0, #4*34]             // r.for_im.for0[2]
     mvn     r7, r7                      // ~b.re0[3]
-    movs    r2, #1                      // 1
+    movs    r2, #1
     umaal   lr, r12, r2, r7             // for_im0[3] += ~b.re0[3]
     mvn     r2, r5                      // ~for_im.high[3]
     umaal   lr, r6, r8, r2              // for_im.for1[3] += 3 * ~for_im.high[3]
@@ -270,14 +270,14 @@ fp2_prepare_inner:
     ldr     r7, [r1, #4*12]             // b.re1[4]
     str.w   r2, [r0, #4*43]             // r.for_im.for1[3]
     sbcs.w  r5, r5, r7                  // for_im1[4]
-    mov.w   r2, #5                      // 5
+    mov.w   r2, #5
     vmov    r7, s6                      // g[4]
     umaal   r5, r11, r2, r7             // for_im.high[4] += 5 * g[4]
     ldr     r2, [r1, #4*20]             // b.im0[4]
     ldr     r7, [r1, #4*4]              // b.re0[4]
     str.w   lr, [r0, #4*35]             // r.for_im.for0[3]
     mvn     r7, r7                      // ~b.re0[4]
-    mov.w   lr, #1                      // 1
+    mov.w   lr, #1
     umaal   r2, r12, lr, r7             // for_im0[4] += ~b.re0[4]
     mvn     lr, r5                      // ~for_im.high[4]
     umaal   r2, r6, r8, lr              // for_im.for1[4] += 3 * ~for_im.high[4]
@@ -291,14 +291,14 @@ fp2_prepare_inner:
     ldr     r7, [r1, #4*13]             // b.re1[5]
     str.w   lr, [r0, #4*44]             // r.for_im.for1[4]
     sbcs.w  r5, r5, r7                  // for_im1[5]
-    mov.w   lr, #5                      // 5
+    mov.w   lr, #5
     vmov    r7, s7                      // g[5]
     umaal   r5, r11, lr, r7             // for_im.high[5] += 5 * g[5]
     ldr.w   lr, [r1, #4*21]             // b.im0[5]
     ldr     r7, [r1, #4*5]              // b.re0[5]
     str.w   r2, [r0, #4*36]             // r.for_im.for0[4]
     mvn     r7, r7                      // ~b.re0[5]
-    movs    r2, #1                      // 1
+    movs    r2, #1
     umaal   lr, r12, r2, r7             // for_im0[5] += ~b.re0[5]
     mvn     r2, r5                      // ~for_im.high[5]
     umaal   lr, r6, r8, r2              // for_im.for1[5] += 3 * ~for_im.high[5]
@@ -312,14 +312,14 @@ fp2_prepare_inner:
     ldr     r7, [r1, #4*14]             // b.re1[6]
     str.w   r2, [r0, #4*45]             // r.for_im.for1[5]
     sbcs.w  r5, r5, r7                  // for_im1[6]
-    mov.w   r2, #5                      // 5
+    mov.w   r2, #5
     vmov    r7, s8                      // g[6]
     umaal   r5, r11, r2, r7             // for_im.high[6] += 5 * g[6]
     ldr     r2, [r1, #4*22]             // b.im0[6]
     ldr     r7, [r1, #4*6]              // b.re0[6]
     str.w   lr, [r0, #4*37]             // r.for_im.for0[5]
     mvn     r7, r7                      // ~b.re0[6]
-    mov.w   lr, #1                      // 1
+    mov.w   lr, #1
     umaal   r2, r12, lr, r7             // for_im0[6] += ~b.re0[6]
     mvn     lr, r5                      // ~for_im.high[6]
     umaal   r2, r6, r8, lr              // for_im.for1[6] += 3 * ~for_im.high[6]
@@ -334,14 +334,14 @@ fp2_prepare_inner:
     str.w   lr, [r0, #4*46]             // r.for_im.for1[6]
     sbc     r5, r5, r7                  // for_im1[7]
     str.w   r2, [r0, #4*38]             // r.for_im.for0[6]
-    mov.w   r2, #5                      // 5
+    mov.w   r2, #5
     vmov    lr, s9                      // g[7]
     umaal   r5, r11, r2, lr             // for_im.high[7] += 5 * g[7]
     ldr     r2, [r1, #4*23]             // b.im0[7]
     ldr.w   lr, [r1, #4*7]              // b.re0[7]
     str     r5, [r0, #4*31]             // r.for_im.high[7]
     mvn     lr, lr                      // ~b.re0[7]
-    mov.w   r7, #1                      // 1
+    mov.w   r7, #1
     umaal   r2, r12, r7, lr             // for_im0[7] += ~b.re0[7]
     mvn     r12, r5                     // ~for_im.high[7]
     umaal   r2, r6, r8, r12             // for_im.for1[7] += 3 * ~for_im.high[7]
@@ -359,7 +359,7 @@ fp2_prepare_inner:
     mvn     r4, r4                      // ~b.re1[0]
     ldr.w   lr, [r1, #4*0]              // b.re0[0]
     str     r2, [r0, #4*0]              // r.re.high[0]
-    mov.w   r5, #17                     // 17
+    mov.w   r5, #17
     umaal   lr, r5, r8, r4              // re.for1[0] += 3 * ~b.re1[0]
     movs    r4, #0
     mov.w   r6, lr                      // re.for1[0]
@@ -394,7 +394,7 @@ fp2_prepare_inner:
     str.w   lr, [r0, #4*3]              // r.re.high[3]
     umaal   r6, r5, r8, r2              // re.for1[3] += 3 * ~b.re1[3]
     movs    r2, #0
-    mov.w   r7, #4                      // 4
+    mov.w   r7, #4
     vmov    r9, s0                      // cg[3]
     umaal   r6, r2, r7, r9              // re.for1[3] += 4 * cg[3]
     mov.w   r9, r6                      // re.for1[3]
@@ -492,11 +492,11 @@ fp2_prepare_real_inner:
     mvn     r3, r3                      // ~b1[0]
     ldr.w   r12, [r1, #4*0]             // b0[0]
     str.w   r2, [r0, #4*0]              // r.re.high[0]
-    mov.w   r4, #11                     // 11
-    mov.w   lr, #3                      // 3
+    mov.w   r4, #11
+    mov.w   lr, #3
     umaal   r12, r4, lr, r3             // b.for1[0] += 3 * ~b1[0]
     movs    r3, #0
-    movs    r5, #2                      // 2
+    movs    r5, #2
     mov.w   r6, r12                     // b.for1[0]
     str     r6, [r0, #4*16]             // r.re.for1[0]
     umaal   r12, r3, r5, r2             // b.for0[0] += 2 * b.high[0]

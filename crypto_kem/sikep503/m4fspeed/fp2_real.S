@@ -44,7 +44,7 @@ fp2_mul_real_inner:
     // re.both[0..11] += a.re.mix[0..3] * b.re.high[0..7]
     vmov    s10, r0                     // &r
     movs    r0, #0
-    mov.w   r3, #3                      // 3
+    mov.w   r3, #3
     ldr.w   r12, [r1, #4*0]             // a.re0[0]
     ldr     r4, [r1, #4*8]              // a.re1[0]
     ldr.w   lr, [r1, #4*1]              // a.re0[1]
@@ -107,7 +107,7 @@ fp2_mul_real_inner:
     umaal   r8, r1, r4, r3              // re.both[9] += a.re.mix[2] * b.re.high[7]
     umaal   r1, r10, r6, r3             // re.both[10] += a.re.mix[3] * b.re.high[7]
     vmov    r3, s11                     // &a
-    mov.w   r12, #3                     // 3
+    mov.w   r12, #3
     ldr     r4, [r3, #4*4]              // a.re0[4]
     ldr.w   lr, [r3, #4*12]             // a.re1[4]
     ldr     r6, [sp, #4*0]              // a.re.mix[3]
@@ -703,7 +703,7 @@ fp2_mul_real_inner:
     str.w   r4, [r2, #4*14]             // r.re1[6]
 
     // im.both[0..11] += a.im.mix[0..3] * b.re.high[0..7]
-    mov.w   r4, #3                      // 3
+    mov.w   r4, #3
     umaal   r3, r1, r4, r12             // a.im.mix[0] += 3 * a.im1[0]
     ldr.w   r12, [r0, #4*17]            // a.im0[1]
     ldr.w   lr, [r0, #4*25]             // a.im1[1]
@@ -765,7 +765,7 @@ fp2_mul_real_inner:
     umaal   r7, r2, r6, r4              // im.both[9] += a.im.mix[2] * b.re.high[7]
     umaal   r2, r10, r8, r4             // im.both[10] += a.im.mix[3] * b.re.high[7]
     vmov    r3, s11                     // &a
-    mov.w   r12, #3                     // 3
+    mov.w   r12, #3
     ldr     r4, [r3, #4*20]             // a.im0[4]
     ldr     r6, [r3, #4*28]             // a.im1[4]
     ldr.w   r8, [sp, #4*0]              // a.im.mix[3]
@@ -1414,12 +1414,12 @@ fp2_norm_inner:
     ldr     r3, [r1, #4*0]              // a.re0[0]
     adds.w  r12, r2, r0                 // a.re.high[0]
     mvn     r2, r2                      // ~a.re1[0]
-    mov.w   r4, #17                     // 17
-    mov.w   lr, #3                      // 3
+    mov.w   r4, #17
+    mov.w   lr, #3
     umaal   r3, r4, lr, r2              // a.re.for1[0] += 3 * ~a.re1[0]
     str     r3, [sp, #4*0]              // a.re.for1[0]
     movs    r2, #0
-    movs    r5, #2                      // 2
+    movs    r5, #2
     umaal   r3, r2, r5, r12             // a.re.for0[0] += 2 * a.re.high[0]
     ldr     r6, [r1, #4*9]              // a.re1[1]
     str     r3, [sp, #4*8]              // a.re.for0[0]
@@ -1448,7 +1448,7 @@ fp2_norm_inner:
     mvn     r12, r12                    // ~a.re1[3]
     umaal   r7, r4, lr, r12             // a.re.for1[3] += 3 * ~a.re1[3]
     mov.w   r12, #0
-    mov.w   r8, #4                      // 4
+    mov.w   r8, #4
     vmov    r9, s0                      // cg[3]
     umaal   r7, r12, r8, r9             // a.re.for1[3] += 4 * cg[3]
     str     r7, [sp, #4*3]              // a.re.for1[3]
@@ -1509,7 +1509,7 @@ fp2_norm_inner:
     mvn     r2, r2                      // ~a.im1[0]
     ldr.w   r12, [r1, #4*16]            // a.im0[0]
     str.w   r6, [sp, #4*23]             // a.re.high[7]
-    mov.w   r6, #17                     // 17
+    mov.w   r6, #17
     umaal   r12, r6, lr, r2             // a.im.for1[0] += 3 * ~a.im1[0]
     str.w   r12, [sp, #4*24]            // a.im.for1[0]
     movs    r2, #0
@@ -1674,7 +1674,7 @@ fp2_norm_inner:
 
     // t.both[5..15] += a.re.mix[5..7] * a.re.high[0..7]
     vmov    r0, s11                     // &a
-    mov.w   r2, #3                      // 3
+    mov.w   r2, #3
     ldr.w   r12, [r0, #4*5]             // a.re0[5]
     ldr     r5, [r0, #4*13]             // a.re1[5]
     ldr     r6, [sp, #4*48]             // a.re.mix[4]
@@ -1737,7 +1737,7 @@ fp2_norm_inner:
     str     r6, [sp, #4*55]             // t.both[15]
 
     // t.both[0..12] += a.im.mix[0..4] * a.im.high[0..7]
-    mov.w   r6, #3                      // 3
+    mov.w   r6, #3
     umaal   r12, r3, r6, r4             // a.im.mix[0] += 3 * a.im1[0]
     umaal   lr, r3, r6, r5              // a.im.mix[1] += 3 * a.im1[1]
     ldr     r4, [r1, #4*18]             // a.im0[2]
@@ -1818,7 +1818,7 @@ fp2_norm_inner:
 
     // t.both[5..15] += a.im.mix[5..7] * a.im.high[0..7]
     vmov    r12, s11                    // &a
-    mov.w   r4, #3                      // 3
+    mov.w   r4, #3
     ldr.w   lr, [r12, #4*21]            // a.im0[5]
     ldr.w   r7, [r12, #4*29]            // a.im1[5]
     ldr.w   r9, [sp, #4*23]             // a.im.mix[4]
@@ -2117,7 +2117,7 @@ fp2_norm_inner:
     ldr.w   lr, [sp, #4*48]             // t.both[8]
     ldr     r6, [sp, #4*28]             // a.im.for1[4]
     str     r1, [sp, #4*3]              // t1[7]
-    movs    r1, #1                      // 1
+    movs    r1, #1
     umaal   r2, r3, r1, lr              // t1[8] += t.both[8]
     umaal   r3, r5, r12, r6             // t1[9] += a.im1[5] * a.im.for1[4]
     umaal   r5, r9, r4, r6              // t1[10] += a.im1[6] * a.im.for1[4]
@@ -2397,7 +2397,7 @@ fp2_norm_inner:
     ldr     r5, [sp, #4*48]             // t.both[8]
     ldr.w   r10, [sp, #4*36]            // a.im.for0[4]
     str     r6, [sp, #4*32]             // t0[7]
-    movs    r6, #1                      // 1
+    movs    r6, #1
     umaal   r1, r2, r6, r5              // t0[8] += t.both[8]
     umaal   r2, r12, r3, r10            // t0[9] += a.im0[5] * a.im.for0[4]
     umaal   r12, r9, r4, r10            // t0[10] += a.im0[6] * a.im.for0[4]

@@ -54,23 +54,23 @@ fp2_sqr_inner:
     ldr     r0, [r1, #4*8]              // a.re1[0]
     ldr     r2, [r1, #4*24]             // a.im1[0]
     subs.w  r3, r0, r2                  // diff1[0]
-    mov.w   r12, #2                     // 2
-    mov.w   r4, #5                      // 5
+    mov.w   r12, #2
+    mov.w   r4, #5
     mvn     lr, #2                      // zero[0]
     umaal   r3, r12, r4, lr             // diff.high[0] += 5 * zero[0]
     mvn     lr, #8                      // zero[0]
     movs    r5, #0
-    movs    r6, #2                      // 2
+    movs    r6, #2
     umaal   lr, r5, r6, r2              // 2im.high[0] += 2 * a.im1[0]
     str.w   lr, [sp, #4*0]              // 2im.high[0]
     mov.w   lr, #0
-    movs    r7, #1                      // 1
+    movs    r7, #1
     umaal   r0, lr, r7, r2              // sum1[0] += a.im1[0]
     ldr     r2, [r1, #4*9]              // a.re1[1]
     ldr.w   r8, [r1, #4*25]             // a.im1[1]
     str.w   r0, [sp, #4*8]              // sum1[0]
     sbcs.w  r0, r2, r8                  // diff1[1]
-    mov.w   r9, #0xffffffff             // 0xffffffff
+    mov.w   r9, #0xffffffff
     umaal   r0, r12, r4, r9             // diff.high[1] += 5 * 0xffffffff
     umaal   r9, r5, r6, r8              // 2im.high[1] += 2 * a.im1[1]
     str.w   r9, [sp, #4*1]              // 2im.high[1]
@@ -79,7 +79,7 @@ fp2_sqr_inner:
     ldr.w   r9, [r1, #4*26]             // a.im1[2]
     str.w   r2, [sp, #4*9]              // sum1[1]
     sbcs.w  r2, r8, r9                  // diff1[2]
-    mov.w   r10, #0xffffffff            // 0xffffffff
+    mov.w   r10, #0xffffffff
     umaal   r2, r12, r4, r10            // diff.high[2] += 5 * 0xffffffff
     str.w   r2, [sp, #4*18]             // diff.high[2]
     umaal   r10, r5, r6, r9             // 2im.high[2] += 2 * a.im1[2]
@@ -142,13 +142,13 @@ fp2_sqr_inner:
     // first digit of sum; diff, plus a zero: high = its second digit, for0 = its first - high, for1 = its first - c * high
     subs.w  r2, r12, r4                 // diff0[0]
     mvn     lr, r3                      // ~diff.high[0]
-    mov.w   r5, #11                     // 11
-    mov.w   r8, #3                      // 3
+    mov.w   r5, #11
+    mov.w   r8, #3
     umaal   r2, r5, r8, lr              // diff.for1[0] += 3 * ~diff.high[0]
     mov.w   lr, #0
     umull   r8, r9, lr, lr              // two more zeros
-    mov.w   r10, #13                    // 13
-    mov.w   r11, #0xffffffff            // 0xffffffff
+    mov.w   r10, #13
+    mov.w   r11, #0xffffffff
     umaal   r2, lr, r10, r11            // diff.for1[0] += 13 * 0xffffffff
     str     r2, [sp, #4*24]             // diff.for1[0]
     umaal   r2, r8, r6, r3              // diff.for0[0] += 2 * diff.high[0]
@@ -161,7 +161,7 @@ fp2_sqr_inner:
     str.w   r12, [sp, #4*40]            // sum0[0]
     sbcs.w  r3, r2, r1                  // diff0[1]
     mvn     r12, r0                     // ~diff.high[1]
-    mov.w   r4, #3                      // 3
+    mov.w   r4, #3
     umaal   r3, r5, r4, r12             // diff.for1[1] += 3 * ~diff.high[1]
     umaal   r3, lr, r10, r11            // diff.for1[1] += 13 * 0xffffffff
     str     r3, [sp, #4*25]             // diff.for1[1]
@@ -255,7 +255,7 @@ fp2_sqr_inner:
     ldr     r1, [sp, #4*0]              // 2im.high[0]
     str     r2, [sp, #4*47]             // sum0[7]
     mvn     r2, r1                      // ~2im.high[0]
-    mov.w   r12, #2                     // 2
+    mov.w   r12, #2
     umaal   r3, r12, r4, r2             // 2im.for1[0] += 3 * ~2im.high[0]
     str     r3, [sp, #4*48]             // 2im.for1[0]
     movs    r2, #0
@@ -283,7 +283,7 @@ fp2_sqr_inner:
     mvn     r3, r8                      // ~2im.high[3]
     umaal   lr, r12, r4, r3             // 2im.for1[3] += 3 * ~2im.high[3]
     mov.w   r3, #0
-    mov.w   r9, #9                      // 9
+    mov.w   r9, #9
     vmov    r10, s0                     // cg[3]
     umaal   lr, r3, r9, r10             // 2im.for1[3] += 9 * cg[3]
     str.w   lr, [sp, #4*51]             // 2im.for1[3]
@@ -409,7 +409,7 @@ fp2_sqr_inner:
 
     // im.both[5..15] += a.re.mix[5..7] * 2im.high[0..7]
     vmov    r3, s11                     // &a
-    mov.w   r12, #3                     // 3
+    mov.w   r12, #3
     ldr.w   r5, [r3, #4*5]              // a.re0[5]
     ldr.w   r8, [r3, #4*13]             // a.re1[5]
     ldr.w   r9, [sp, #4*64]             // a.re.mix[4]
@@ -969,7 +969,7 @@ fp2_sqr_inner:
 
     // re.both[0..12] += sum.mix[0..4] * diff.high[0..7]
     movs    r4, #0
-    mov.w   lr, #3                      // 3
+    mov.w   lr, #3
     umaal   r0, r4, lr, r2              // sum.mix[0] += 3 * sum1[0]
     umaal   r3, r4, lr, r12             // sum.mix[1] += 3 * sum1[1]
     ldr     r2, [sp, #4*42]             // sum0[2]
@@ -1049,7 +1049,7 @@ fp2_sqr_inner:
     str.w   r11, [sp, #4*60]            // re.both[12]
 
     // re.both[5..15] += sum.mix[5..7] * diff.high[0..7]
-    mov.w   r8, #3                      // 3
+    mov.w   r8, #3
     umaal   r0, r2, r8, r3              // sum.mix[5] += 3 * sum1[5]
     umaal   r5, r2, r8, r6              // sum.mix[6] += 3 * sum1[6]
     ldr     r3, [sp, #4*47]             // sum0[7]

@@ -161,12 +161,12 @@ fp2_step3_inner:
     ldr.w   r2, [r1, #4*32]             // a.z.re0[0]
     subs    r3, r0, r2                  // v.re0[0]
     mov.w   r12, #0
-    movs    r4, #2                      // 2
-    mov.w   lr, #0xffffffff             // 0xffffffff
+    movs    r4, #2
+    mov.w   lr, #0xffffffff
     umaal   r3, r12, r4, lr             // v.re0[0] += 2 * 0xffffffff
     str     r3, [sp, #4*0]              // v.re0[0]
     movs    r3, #0
-    movs    r5, #1                      // 1
+    movs    r5, #1
     umaal   r0, r3, r5, r2              // u.re0[0] += a.z.re0[0]
     ldr     r2, [r1, #4*1]              // a.x.re0[1]
     ldr.w   r6, [r1, #4*33]             // a.z.re0[1]
@@ -419,7 +419,7 @@ fp2_step3_inner:
     str     r1, [sp, #4*64]             // v.mixed0[0]
     adds    r2, r2, r4                  // v.mixed1[0]
     movs    r4, #0
-    mov.w   r6, #3                      // 3
+    mov.w   r6, #3
     umaal   r1, r4, r6, r2              // v.mixed.mix[0] += 3 * v.mixed1[0]
     ldr     r7, [sp, #4*1]              // v.re0[1]
     ldr.w   r8, [sp, #4*17]             // v.im0[1]
@@ -525,7 +525,7 @@ fp2_step3_inner:
     umaal   r12, r10, r0, r4            // t.shared.both[11] += v.mixed.mix[4] * b.re.high[7]
     str.w   r9, [sp, #4*90]             // t.shared.both[10]
     str.w   r10, [sp, #4*92]            // t.shared.both[12]
-    movs    r0, #1                      // 1
+    movs    r0, #1
     ldr     r1, [sp, #4*5]              // v.re0[5]
     ldr     r3, [sp, #4*69]             // v.mixed0[4]
     ldr     r4, [sp, #4*21]             // v.im0[5]
@@ -541,7 +541,7 @@ fp2_step3_inner:
     ldr     r7, [sp, #4*6]              // v.re0[6]
     ldr.w   r8, [sp, #4*22]             // v.im0[6]
     str.w   r12, [sp, #4*77]            // v.mixed1[5]
-    mov.w   r9, #3                      // 3
+    mov.w   r9, #3
     umaal   r1, r4, r9, r12             // v.mixed.mix[5] += 3 * v.mixed1[5]
     umaal   r7, r3, r0, r8              // v.mixed0[6] += v.im0[6]
     ldr.w   r12, [sp, #4*38]            // v.re1[6]
@@ -901,7 +901,7 @@ fp2_step3_inner:
 
     // t.re.both[0..12] += v.im.mix[0..4] * b.for_re.high[0..7]
     mov.w   r1, #0
-    mov.w   lr, #3                      // 3
+    mov.w   lr, #3
     umaal   r0, r1, lr, r3              // v.im.mix[0] += 3 * v.im1[0]
     umaal   r12, r1, lr, r4             // v.im.mix[1] += 3 * v.im1[1]
     ldr     r3, [sp, #4*18]             // v.im0[2]
@@ -985,7 +985,7 @@ fp2_step3_inner:
     str.w   r10, [sp, #4*124]           // t.re.both[12]
 
     // t.re.both[5..15] += v.im.mix[5..7] * b.for_re.high[0..7]
-    mov.w   r7, #3                      // 3
+    mov.w   r7, #3
     umaal   r0, r1, r7, r3              // v.im.mix[5] += 3 * v.im1[5]
     umaal   r12, r1, r7, r5             // v.im.mix[6] += 3 * v.im1[6]
     ldr     r3, [sp, #4*23]             // v.im0[7]
@@ -1148,7 +1148,7 @@ fp2_step3_inner:
     ldr.w   r12, [sp, #4*72]            // t.shared1[8]
     ldr.w   r10, [r2, #4*68]            // b.for_re.for1[4]
     str.w   r11, [sp, #4*87]            // t.re1[7]
-    mov.w   r11, #1                     // 1
+    mov.w   r11, #1
     umaal   r4, r0, r11, r12            // t.re1[8] += t.shared1[8]
     umaal   r0, r1, r6, r10             // t.re1[9] += v.im1[5] * b.for_re.for1[4]
     umaal   r1, r7, r8, r10             // t.re1[10] += v.im1[6] * b.for_re.for1[4]
@@ -1310,7 +1310,7 @@ fp2_step3_inner:
     ldr     r4, [sp, #4*104]            // t.shared0[8]
     ldr.w   r10, [r2, #4*60]            // b.for_re.for0[4]
     str.w   r11, [sp, #4*132]           // t.re0[7]
-    mov.w   r11, #1                     // 1
+    mov.w   r11, #1
     umaal   r7, r0, r11, r4             // t.re0[8] += t.shared0[8]
     umaal   r0, r3, r5, r10             // t.re0[9] += v.im0[5] * b.for_re.for0[4]
     umaal   r3, r6, r8, r10             // t.re0[10] += v.im0[6] * b.for_re.for0[4]
@@ -1465,7 +1465,7 @@ fp2_step3_inner:
     str     r3, [sp, #4*21]             // t.re1[11]
 
     // t.im.both[0..12] += v.re.mix[0..4] * b.for_im.high[0..7]
-    mov.w   r3, #3                      // 3
+    mov.w   r3, #3
     umaal   r1, r0, r3, r2              // v.re.mix[0] += 3 * v.re1[0]
     ldr     r2, [sp, #4*1]              // v.re0[1]
     ldr.w   r12, [sp, #4*33]            // v.re1[1]
@@ -1553,7 +1553,7 @@ fp2_step3_inner:
     str.w   r10, [sp, #4*124]           // t.im.both[12]
 
     // t.im.both[5..15] += v.re.mix[5..7] * b.for_im.high[0..7]
-    mov.w   r5, #3                      // 3
+    mov.w   r5, #3
     umaal   r0, r1, r5, r2              // v.re.mix[5] += 3 * v.re1[5]
     umaal   r12, r1, r5, r4             // v.re.mix[6] += 3 * v.re1[6]
     ldr     r2, [sp, #4*7]              // v.re0[7]
@@ -1716,7 +1716,7 @@ fp2_step3_inner:
     ldr.w   r12, [sp, #4*72]            // t.shared1[8]
     ldr.w   r10, [r3, #4*44]            // b.for_im.for1[4]
     str.w   r11, [sp, #4*148]           // t.im1[7]
-    mov.w   r11, #1                     // 1
+    mov.w   r11, #1
     umaal   r4, r0, r11, r12            // t.im1[8] += t.shared1[8]
     umaal   r0, r1, r6, r10             // t.im1[9] += v.re1[5] * b.for_im.for1[4]
     umaal   r1, r7, r8, r10             // t.im1[10] += v.re1[6] * b.for_im.for1[4]
@@ -1878,7 +1878,7 @@ fp2_step3_inner:
     ldr     r4, [sp, #4*104]            // t.shared0[8]
     ldr.w   r10, [r3, #4*36]            // b.for_im.for0[4]
     str.w   r11, [sp, #4*71]            // t.im0[7]
-    mov.w   r11, #1                     // 1
+    mov.w   r11, #1
     umaal   r7, r0, r11, r4             // t.im0[8] += t.shared0[8]
     umaal   r0, r2, r5, r10             // t.im0[9] += v.re0[5] * b.for_im.for0[4]
     umaal   r2, r6, r8, r10             // t.im0[10] += v.re0[6] * b.for_im.for0[4]
@@ -2280,7 +2280,7 @@ fp2_step3_inner:
 
     // s.re.both[0..12] += u.re.mix[0..4] * real.re.high[0..7]
     mov.w   r12, #0
-    mov.w   r4, #3                      // 3
+    mov.w   r4, #3
     umaal   r0, r12, r4, r1             // u.re.mix[0] += 3 * u.re1[0]
     umaal   r2, r12, r4, r3             // u.re.mix[1] += 3 * u.re1[1]
     ldr     r1, [sp, #4*10]             // u.re0[2]
@@ -2365,7 +2365,7 @@ fp2_step3_inner:
     str.w   r10, [sp, #4*100]           // s.re.both[12]
 
     // s.re.both[5..15] += u.re.mix[5..7] * real.re.high[0..7]
-    mov.w   r7, #3                      // 3
+    mov.w   r7, #3
     umaal   r0, r1, r7, r2              // u.re.mix[5] += 3 * u.re1[5]
     umaal   r12, r1, r7, r5             // u.re.mix[6] += 3 * u.re1[6]
     ldr     r2, [sp, #4*15]             // u.re0[7]
@@ -2870,12 +2870,12 @@ fp2_step3_inner:
     // s.re0 + t.re0 and s.re0 - t.re0
     subs.w  r12, r0, r3                 // (s-t).re0[0]
     movs    r4, #0
-    movs    r5, #2                      // 2
-    mov.w   r7, #0xffffffff             // 0xffffffff
+    movs    r5, #2
+    mov.w   r7, #0xffffffff
     umaal   r12, r4, r5, r7             // (s-t).re0[0] += 2 * 0xffffffff
     str.w   r12, [sp, #4*15]            // (s-t).re0[0]
     mov.w   r12, #0
-    mov.w   r9, #1                      // 1
+    mov.w   r9, #1
     umaal   r0, r12, r9, r3             // (s+t).re0[0] += t.re0[0]
     ldr     r3, [sp, #4*126]            // t.re0[1]
     str     r0, [sp, #4*46]             // (s+t).re0[0]
@@ -3034,7 +3034,7 @@ fp2_step3_inner:
 
     // s.im.both[0..12] += u.im.mix[0..4] * real.re.high[0..7]
     mov.w   r1, #0
-    mov.w   r4, #3                      // 3
+    mov.w   r4, #3
     umaal   r0, r1, r4, r2              // u.im.mix[0] += 3 * u.im1[0]
     umaal   r3, r1, r4, r12             // u.im.mix[1] += 3 * u.im1[1]
     ldr     r2, [sp, #4*26]             // u.im0[2]
@@ -3119,7 +3119,7 @@ fp2_step3_inner:
     str.w   r10, [sp, #4*82]            // s.im.both[12]
 
     // s.im.both[5..15] += u.im.mix[5..7] * real.re.high[0..7]
-    mov.w   r7, #3                      // 3
+    mov.w   r7, #3
     umaal   r0, r1, r7, r2              // u.im.mix[5] += 3 * u.im1[5]
     umaal   r3, r1, r7, lr              // u.im.mix[6] += 3 * u.im1[6]
     ldr.w   r2, [sp, #4*31]             // u.im0[7]
@@ -3624,12 +3624,12 @@ fp2_step3_inner:
     // s.im0 + t.im0 and s.im0 - t.im0
     subs.w  r12, r0, r3                 // (s-t).im0[0]
     movs    r4, #0
-    movs    r5, #2                      // 2
-    mov.w   r7, #0xffffffff             // 0xffffffff
+    movs    r5, #2
+    mov.w   r7, #0xffffffff
     umaal   r12, r4, r5, r7             // (s-t).im0[0] += 2 * 0xffffffff
     str.w   r12, [sp, #4*54]            // (s-t).im0[0]
     mov.w   r12, #0
-    mov.w   r9, #1                      // 1
+    mov.w   r9, #1
     umaal   r0, r12, r9, r3             // (s+t).im0[0] += t.im0[0]
     ldr     r3, [sp, #4*65]             // t.im0[1]
     str     r0, [sp, #4*62]             // (s+t).im0[0]
@@ -3784,8 +3784,8 @@ fp2_step3_inner:
 
     // second digits of sum = a.re + a.im, diff = a.re - a.im and 2im
     subs.w  r4, r1, r12                 // diff1[0]
-    mov.w   lr, #2                      // 2
-    mov.w   r6, #5                      // 5
+    mov.w   lr, #2
+    mov.w   r6, #5
     mvn     r7, #2                      // zero[0]
     umaal   r4, lr, r6, r7              // diff.high[0] += 5 * zero[0]
     str     r4, [sp, #4*70]             // diff.high[0]
@@ -3799,7 +3799,7 @@ fp2_step3_inner:
     ldr.w   r8, [sp, #4*71]             // (s+t).im1[1]
     str.w   r1, [sp, #4*86]             // sum1[0]
     sbcs.w  r1, r12, r8                 // diff1[1]
-    mov.w   r10, #0xffffffff            // 0xffffffff
+    mov.w   r10, #0xffffffff
     umaal   r1, lr, r6, r10             // diff.high[1] += 5 * 0xffffffff
     str.w   r1, [sp, #4*71]             // diff.high[1]
     umaal   r10, r7, r5, r8             // 2im.high[1] += 2 * (s+t).im1[1]
@@ -3809,7 +3809,7 @@ fp2_step3_inner:
     ldr.w   r8, [sp, #4*72]             // (s+t).im1[2]
     str.w   r12, [sp, #4*87]            // sum1[1]
     sbcs.w  r12, r1, r8                 // diff1[2]
-    mov.w   r10, #0xffffffff            // 0xffffffff
+    mov.w   r10, #0xffffffff
     umaal   r12, lr, r6, r10            // diff.high[2] += 5 * 0xffffffff
     str.w   r12, [sp, #4*72]            // diff.high[2]
     umaal   r10, r7, r5, r8             // 2im.high[2] += 2 * (s+t).im1[2]
@@ -3870,13 +3870,13 @@ fp2_step3_inner:
     // first digit of sum; diff, plus a zero: high = its second digit, for0 = its first - high, for1 = its first - c * high
     subs.w  r0, r1, r2                  // diff0[0]
     mvn     r12, r3                     // ~diff.high[0]
-    mov.w   r4, #11                     // 11
-    mov.w   lr, #3                      // 3
+    mov.w   r4, #11
+    mov.w   lr, #3
     umaal   r0, r4, lr, r12             // diff.for1[0] += 3 * ~diff.high[0]
     mov.w   r12, #0
     umull   r6, r7, r12, r12            // two more zeros
-    mov.w   r8, #13                     // 13
-    mov.w   r10, #0xffffffff            // 0xffffffff
+    mov.w   r8, #13
+    mov.w   r10, #0xffffffff
     umaal   r0, r12, r8, r10            // diff.for1[0] += 13 * 0xffffffff
     str     r0, [sp, #4*94]             // diff.for1[0]
     umaal   r0, r6, r5, r3              // diff.for0[0] += 2 * diff.high[0]
@@ -3978,7 +3978,7 @@ fp2_step3_inner:
     // 2im, plus a zero: high = its second digit, for0 = its first - high, for1 = its first - c * high
     adds    r1, r1, r1                  // 2im0[0]
     mvn     r0, r3                      // ~2im.high[0]
-    mov.w   r12, #2                     // 2
+    mov.w   r12, #2
     umaal   r1, r12, lr, r0             // 2im.for1[0] += 3 * ~2im.high[0]
     str     r1, [sp, #4*62]             // 2im.for1[0]
     movs    r0, #0
@@ -4006,7 +4006,7 @@ fp2_step3_inner:
     mvn     r1, r8                      // ~2im.high[3]
     umaal   r6, r12, lr, r1             // 2im.for1[3] += 3 * ~2im.high[3]
     mov.w   r1, #0
-    mov.w   r9, #9                      // 9
+    mov.w   r9, #9
     vmov    r10, s0                     // cg[3]
     umaal   r6, r1, r9, r10             // 2im.for1[3] += 9 * cg[3]
     str.w   r6, [sp, #4*65]             // 2im.for1[3]
@@ -4135,7 +4135,7 @@ fp2_step3_inner:
     str.w   r10, [sp, #4*138]           // (s+t)^2.im.both[12]
 
     // (s+t)^2.im.both[5..15] += (s+t).re.mix[5..7] * 2im.high[0..7]
-    mov.w   r10, #3                     // 3
+    mov.w   r10, #3
     umaal   r1, r12, r10, r4            // (s+t).re.mix[5] += 3 * (s+t).re1[5]
     umaal   r6, r12, r10, r9            // (s+t).re.mix[6] += 3 * (s+t).re1[6]
     ldr     r4, [sp, #4*53]             // (s+t).re0[7]
@@ -4686,7 +4686,7 @@ fp2_step3_inner:
 
     // (s+t)^2.re.both[0..12] += sum.mix[0..4] * diff.high[0..7]
     mov.w   r12, #0
-    mov.w   r4, #3                      // 3
+    mov.w   r4, #3
     umaal   r0, r12, r4, r1             // sum.mix[0] += 3 * sum1[0]
     umaal   r2, r12, r4, r3             // sum.mix[1] += 3 * sum1[1]
     ldr     r1, [sp, #4*112]            // sum0[2]
@@ -4766,7 +4766,7 @@ fp2_step3_inner:
     str.w   r11, [sp, #4*130]           // (s+t)^2.re.both[12]
 
     // (s+t)^2.re.both[5..15] += sum.mix[5..7] * diff.high[0..7]
-    mov.w   r7, #3                      // 3
+    mov.w   r7, #3
     umaal   r0, r1, r7, r2              // sum.mix[5] += 3 * sum1[5]
     umaal   r5, r1, r7, r6              // sum.mix[6] += 3 * sum1[6]
     ldr     r2, [sp, #4*117]            // sum0[7]
@@ -5320,18 +5320,18 @@ fp2_step3_inner:
 
     // for_re, plus a zero: high = its second digit, for0 = its first - high, for1 = its first - c * high
     umull   lr, r5, r1, r1              // two more zeros
-    movs    r6, #1                      // 1
+    movs    r6, #1
     umaal   r2, r1, r6, r3              // -for_re1[0] += a.x.im1[0]
     mvn     r3, #16                     // zero[0]
     subs    r3, r3, r2                  // for_re.high[0]
     umaal   r12, lr, r6, r4             // -for_re0[0] += a.x.im0[0]
     mvn     r12, r12                    // ~-for_re0[0]
-    mov.w   r4, #43                     // 43
-    mov.w   r7, #3                      // 3
+    mov.w   r4, #43
+    mov.w   r7, #3
     umaal   r12, r4, r7, r2             // for_re.for1[0] += 3 * -for_re1[0]
     str.w   r12, [sp, #4*39]            // for_re.for1[0]
     str     r3, [sp, #4*70]             // for_re.high[0]
-    movs    r2, #2                      // 2
+    movs    r2, #2
     umaal   r12, r5, r2, r3             // for_re.for0[0] += 2 * for_re.high[0]
     ldr.w   r3, [r0, #4*9]              // a.x.re1[1]
     ldr.w   r8, [r0, #4*25]             // a.x.im1[1]
@@ -5339,7 +5339,7 @@ fp2_step3_inner:
     ldr.w   r10, [r0, #4*17]            // a.x.im0[1]
     str.w   r12, [sp, #4*86]            // for_re.for0[0]
     umaal   r3, r1, r6, r8              // -for_re1[1] += a.x.im1[1]
-    mov.w   r12, #0xffffffff            // 0xffffffff
+    mov.w   r12, #0xffffffff
     sbcs.w  r8, r12, r3                 // for_re.high[1]
     umaal   r9, lr, r6, r10             // -for_re0[1] += a.x.im0[1]
     mvn     r9, r9                      // ~-for_re0[1]
@@ -5372,7 +5372,7 @@ fp2_step3_inner:
     mvn     r12, r12                    // ~-for_re0[3]
     umaal   r12, r4, r7, r3             // for_re.for1[3] += 3 * -for_re1[3]
     mov.w   r3, #0
-    mov.w   r9, #8                      // 8
+    mov.w   r9, #8
     vmov    r10, s0                     // cg[3]
     umaal   r12, r3, r9, r10            // for_re.for1[3] += 8 * cg[3]
     str.w   r12, [sp, #4*42]            // for_re.for1[3]
@@ -5454,8 +5454,8 @@ fp2_step3_inner:
     ldr.w   r12, [r0, #4*16]            // a.x.im0[0]
     ldr     r4, [r0, #4*0]              // a.x.re0[0]
     str     r1, [sp, #4*93]             // for_re.for0[7]
-    mov.w   r1, #2                      // 2
-    mov.w   lr, #5                      // 5
+    mov.w   r1, #2
+    mov.w   lr, #5
     mvn     r5, #2                      // zero[0]
     umaal   r3, r1, lr, r5              // for_im.high[0] += 5 * zero[0]
     mvn     r4, r4                      // ~a.x.re0[0]
@@ -5463,10 +5463,10 @@ fp2_step3_inner:
     umull   r8, r9, r5, r5              // two more zeros
     umaal   r12, r5, r6, r4             // for_im0[0] += ~a.x.re0[0]
     mvn     r4, r3                      // ~for_im.high[0]
-    mov.w   r10, #12                    // 12
+    mov.w   r10, #12
     umaal   r12, r10, r7, r4            // for_im.for1[0] += 3 * ~for_im.high[0]
-    mov.w   r4, #13                     // 13
-    mov.w   r11, #0xffffffff            // 0xffffffff
+    mov.w   r4, #13
+    mov.w   r11, #0xffffffff
     umaal   r12, r8, r4, r11            // for_im.for1[0] += 13 * 0xffffffff
     str.w   r12, [sp, #4*94]            // for_im.for1[0]
     umaal   r12, r9, r2, r3             // for_im.for0[0] += 2 * for_im.high[0]
@@ -5490,7 +5490,7 @@ fp2_step3_inner:
     ldr.w   lr, [r0, #4*10]             // a.x.re1[2]
     str.w   r12, [sp, #4*111]           // for_im.for0[1]
     sbcs.w  r3, r3, lr                  // for_im1[2]
-    mov.w   r12, #5                     // 5
+    mov.w   r12, #5
     umaal   r3, r1, r12, r11            // for_im.high[2] += 5 * 0xffffffff
     ldr.w   r12, [r0, #4*18]            // a.x.im0[2]
     ldr.w   lr, [r0, #4*2]              // a.x.re0[2]
@@ -5506,7 +5506,7 @@ fp2_step3_inner:
     ldr.w   lr, [r0, #4*11]             // a.x.re1[3]
     str.w   r12, [sp, #4*112]           // for_im.for0[2]
     sbcs.w  r3, r3, lr                  // for_im1[3]
-    mov.w   r12, #5                     // 5
+    mov.w   r12, #5
     mvn     lr, #0xa0000000             // p[3]
     umaal   r3, r1, r12, lr             // for_im.high[3] += 5 * p[3]
     ldr.w   lr, [r0, #4*19]             // a.x.im0[3]
@@ -5596,7 +5596,7 @@ fp2_step3_inner:
     // re, plus a zero: high = its second digit, for0 = its first - high, for1 = its first - c * high
     adds    r1, r3, r1                  // re.high[0]
     mvn     r3, r3                      // ~a.x.re1[0]
-    mov.w   r5, #11                     // 11
+    mov.w   r5, #11
     umaal   r4, r5, r7, r3              // re.for1[0] += 3 * ~a.x.re1[0]
     str     r4, [sp, #4*118]            // re.for1[0]
     movs    r3, #0
@@ -5791,7 +5791,7 @@ fp2_step3_inner:
     umaal   r1, r11, r8, r12            // x.shared.both[11] += (s+t)^2.mixed.mix[4] * re.high[7]
     str.w   r10, [sp, #4*157]           // x.shared.both[10]
     str.w   r11, [sp, #4*155]           // x.shared.both[12]
-    movs    r2, #1                      // 1
+    movs    r2, #1
     ldr.w   r12, [sp, #4*83]            // (s+t)^2.re0[5]
     ldr     r4, [sp, #4*12]             // (s+t)^2.mixed0[4]
     ldr.w   lr, [sp, #4*144]            // (s+t)^2.im0[5]
@@ -5807,7 +5807,7 @@ fp2_step3_inner:
     ldr     r5, [sp, #4*84]             // (s+t)^2.re0[6]
     ldr.w   r8, [sp, #4*145]            // (s+t)^2.im0[6]
     str     r1, [sp, #4*12]             // (s+t)^2.mixed1[5]
-    mov.w   r9, #3                      // 3
+    mov.w   r9, #3
     umaal   r12, lr, r9, r1             // (s+t)^2.mixed.mix[5] += 3 * (s+t)^2.mixed1[5]
     umaal   r5, r4, r2, r8              // (s+t)^2.mixed0[6] += (s+t)^2.im0[6]
     ldr     r1, [sp, #4*68]             // (s+t)^2.re1[6]
@@ -6158,7 +6158,7 @@ fp2_step3_inner:
 
     // x.re.both[0..12] += (s+t)^2.im.mix[0..4] * for_re.high[0..7]
     mov.w   r12, #0
-    mov.w   r4, #3                      // 3
+    mov.w   r4, #3
     umaal   r0, r12, r4, r1             // (s+t)^2.im.mix[0] += 3 * (s+t)^2.im1[0]
     umaal   r2, r12, r4, r3             // (s+t)^2.im.mix[1] += 3 * (s+t)^2.im1[1]
     ldr     r1, [sp, #4*141]            // (s+t)^2.im0[2]
@@ -6238,7 +6238,7 @@ fp2_step3_inner:
     str.w   r11, [sp, #4*122]           // x.re.both[12]
 
     // x.re.both[5..15] += (s+t)^2.im.mix[5..7] * for_re.high[0..7]
-    mov.w   r7, #3                      // 3
+    mov.w   r7, #3
     umaal   r0, r1, r7, r2              // (s+t)^2.im.mix[5] += 3 * (s+t)^2.im1[5]
     umaal   lr, r1, r7, r6              // (s+t)^2.im.mix[6] += 3 * (s+t)^2.im1[6]
     ldr     r2, [sp, #4*146]            // (s+t)^2.im0[7]
@@ -6395,7 +6395,7 @@ fp2_step3_inner:
     ldr     r5, [sp, #4*151]            // x.shared1[8]
     ldr.w   r11, [sp, #4*43]            // for_re.for1[4]
     str.w   r10, [sp, #4*38]            // x.re1[7]
-    mov.w   r10, #1                     // 1
+    mov.w   r10, #1
     umaal   r3, r2, r10, r5             // x.re1[8] += x.shared1[8]
     umaal   r2, r1, r4, r11             // x.re1[9] += (s+t)^2.im1[5] * for_re.for1[4]
     umaal   r1, r12, r7, r11            // x.re1[10] += (s+t)^2.im1[6] * for_re.for1[4]
@@ -6554,7 +6554,7 @@ fp2_step3_inner:
     ldr.w   r10, [sp, #4*127]           // x.shared0[8]
     ldr.w   r11, [sp, #4*90]            // for_re.for0[4]
     str.w   r9, [sp, #4*138]            // x.re0[7]
-    mov.w   r9, #1                      // 1
+    mov.w   r9, #1
     umaal   r3, r2, r9, r10             // x.re0[8] += x.shared0[8]
     umaal   r2, r0, lr, r11             // x.re0[9] += (s+t)^2.im0[5] * for_re.for0[4]
     umaal   r0, r6, r7, r11             // x.re0[10] += (s+t)^2.im0[6] * for_re.for0[4]
@@ -6708,7 +6708,7 @@ fp2_step3_inner:
     str.w   r12, [sp, #4*33]            // x.re1[11]
 
     // x.im.both[0..12] += (s+t)^2.re.mix[0..4] * for_im.high[0..7]
-    mov.w   r3, #3                      // 3
+    mov.w   r3, #3
     umaal   r1, r0, r3, r2              // (s+t)^2.re.mix[0] += 3 * (s+t)^2.re1[0]
     ldr     r2, [sp, #4*79]             // (s+t)^2.re0[1]
     ldr.w   r12, [sp, #4*63]            // (s+t)^2.re1[1]
@@ -6791,7 +6791,7 @@ fp2_step3_inner:
     str.w   r11, [sp, #4*87]            // x.im.both[12]
 
     // x.im.both[5..15] += (s+t)^2.re.mix[5..7] * for_im.high[0..7]
-    mov.w   r7, #3                      // 3
+    mov.w   r7, #3
     umaal   r1, r2, r7, r12             // (s+t)^2.re.mix[5] += 3 * (s+t)^2.re1[5]
     umaal   r4, r2, r7, r5              // (s+t)^2.re.mix[6] += 3 * (s+t)^2.re1[6]
     ldr.w   r12, [sp, #4*85]            // (s+t)^2.re0[7]
@@ -6948,7 +6948,7 @@ fp2_step3_inner:
     ldr.w   r6, [sp, #4*151]            // x.shared1[8]
     ldr.w   r11, [sp, #4*98]            // for_im.for1[4]
     str.w   r10, [sp, #4*150]           // x.im1[7]
-    mov.w   r10, #1                     // 1
+    mov.w   r10, #1
     umaal   r3, r12, r10, r6            // x.im1[8] += x.shared1[8]
     umaal   r12, r2, r4, r11            // x.im1[9] += (s+t)^2.re1[5] * for_im.for1[4]
     umaal   r2, r0, r7, r11             // x.im1[10] += (s+t)^2.re1[6] * for_im.for1[4]
@@ -7107,7 +7107,7 @@ fp2_step3_inner:
     ldr.w   r10, [sp, #4*127]           // x.shared0[8]
     ldr.w   r11, [sp, #4*114]           // for_im.for0[4]
     str.w   r9, [sp, #4*77]             // x.im0[7]
-    mov.w   r9, #1                      // 1
+    mov.w   r9, #1
     umaal   r12, r3, r9, r10            // x.im0[8] += x.shared0[8]
     umaal   r3, r1, lr, r11             // x.im0[9] += (s+t)^2.re0[5] * for_im.for0[4]
     umaal   r1, r6, r7, r11             // x.im0[10] += (s+t)^2.re0[6] * for_im.for0[4]
@@ -7511,24 +7511,24 @@ fp2_step3_inner:
 
     // second digits of sum = a.re + a.im, diff = a.re - a.im and 2im
     subs.w  r1, r3, r12                 // diff1[0]
-    mov.w   r4, #2                      // 2
-    mov.w   lr, #5                      // 5
+    mov.w   r4, #2
+    mov.w   lr, #5
     mvn     r5, #2                      // zero[0]
     umaal   r1, r4, lr, r5              // diff.high[0] += 5 * zero[0]
     str     r1, [sp, #4*70]             // diff.high[0]
     mvn     r1, #8                      // zero[0]
     movs    r5, #0
-    movs    r6, #2                      // 2
+    movs    r6, #2
     umaal   r1, r5, r6, r12             // 2im.high[0] += 2 * (s-t).im1[0]
     str     r1, [sp, #4*78]             // 2im.high[0]
     mov.w   r1, #0
-    mov.w   r8, #1                      // 1
+    mov.w   r8, #1
     umaal   r3, r1, r8, r12             // sum1[0] += (s-t).im1[0]
     ldr.w   r12, [sp, #4*3]             // (s-t).re1[1]
     ldr.w   r9, [sp, #4*24]             // (s-t).im1[1]
     str.w   r3, [sp, #4*86]             // sum1[0]
     sbcs.w  r3, r12, r9                 // diff1[1]
-    mov.w   r10, #0xffffffff            // 0xffffffff
+    mov.w   r10, #0xffffffff
     umaal   r3, r4, lr, r10             // diff.high[1] += 5 * 0xffffffff
     str.w   r3, [sp, #4*71]             // diff.high[1]
     umaal   r10, r5, r6, r9             // 2im.high[1] += 2 * (s-t).im1[1]
@@ -7538,7 +7538,7 @@ fp2_step3_inner:
     ldr.w   r9, [sp, #4*25]             // (s-t).im1[2]
     str.w   r12, [sp, #4*87]            // sum1[1]
     sbcs.w  r12, r3, r9                 // diff1[2]
-    mov.w   r10, #0xffffffff            // 0xffffffff
+    mov.w   r10, #0xffffffff
     umaal   r12, r4, lr, r10            // diff.high[2] += 5 * 0xffffffff
     str.w   r12, [sp, #4*72]            // diff.high[2]
     umaal   r10, r5, r6, r9             // 2im.high[2] += 2 * (s-t).im1[2]
@@ -7599,13 +7599,13 @@ fp2_step3_inner:
     // first digit of sum; diff, plus a zero: high = its second digit, for0 = its first - high, for1 = its first - c * high
     subs.w  r0, r1, r2                  // diff0[0]
     mvn     r12, r3                     // ~diff.high[0]
-    mov.w   r4, #11                     // 11
-    mov.w   lr, #3                      // 3
+    mov.w   r4, #11
+    mov.w   lr, #3
     umaal   r0, r4, lr, r12             // diff.for1[0] += 3 * ~diff.high[0]
     mov.w   r12, #0
     umull   r5, r7, r12, r12            // two more zeros
-    mov.w   r9, #13                     // 13
-    mov.w   r10, #0xffffffff            // 0xffffffff
+    mov.w   r9, #13
+    mov.w   r10, #0xffffffff
     umaal   r0, r12, r9, r10            // diff.for1[0] += 13 * 0xffffffff
     str     r0, [sp, #4*94]             // diff.for1[0]
     umaal   r0, r5, r6, r3              // diff.for0[0] += 2 * diff.high[0]
@@ -7707,7 +7707,7 @@ fp2_step3_inner:
     // 2im, plus a zero: high = its second digit, for0 = its first - high, for1 = its first - c * high
     adds    r1, r1, r1                  // 2im0[0]
     mvn     r0, r3                      // ~2im.high[0]
-    mov.w   r12, #2                     // 2
+    mov.w   r12, #2
     umaal   r1, r12, lr, r0             // 2im.for1[0] += 3 * ~2im.high[0]
     str     r1, [sp, #4*62]             // 2im.for1[0]
     movs    r0, #0
@@ -7735,7 +7735,7 @@ fp2_step3_inner:
     mvn     r1, r8                      // ~2im.high[3]
     umaal   r5, r12, lr, r1             // 2im.for1[3] += 3 * ~2im.high[3]
     mov.w   r1, #0
-    mov.w   r9, #9                      // 9
+    mov.w   r9, #9
     vmov    r10, s0                     // cg[3]
     umaal   r5, r1, r9, r10             // 2im.for1[3] += 9 * cg[3]
     str.w   r5, [sp, #4*65]             // 2im.for1[3]
@@ -7864,7 +7864,7 @@ fp2_step3_inner:
     str.w   r10, [sp, #4*35]            // (s-t)^2.im.both[12]
 
     // (s-t)^2.im.both[5..15] += (s-t).re.mix[5..7] * 2im.high[0..7]
-    mov.w   r10, #3                     // 3
+    mov.w   r10, #3
     umaal   r1, r12, r10, r4            // (s-t).re.mix[5] += 3 * (s-t).re1[5]
     umaal   r6, r12, r10, r9            // (s-t).re.mix[6] += 3 * (s-t).re1[6]
     ldr     r4, [sp, #4*22]             // (s-t).re0[7]
@@ -8415,7 +8415,7 @@ fp2_step3_inner:
 
     // (s-t)^2.re.both[0..12] += sum.mix[0..4] * diff.high[0..7]
     mov.w   r12, #0
-    mov.w   r4, #3                      // 3
+    mov.w   r4, #3
     umaal   r0, r12, r4, r1             // sum.mix[0] += 3 * sum1[0]
     umaal   r2, r12, r4, r3             // sum.mix[1] += 3 * sum1[1]
     ldr     r1, [sp, #4*112]            // sum0[2]
@@ -8495,7 +8495,7 @@ fp2_step3_inner:
     str.w   r11, [sp, #4*32]            // (s-t)^2.re.both[12]
 
     // (s-t)^2.re.both[5..15] += sum.mix[5..7] * diff.high[0..7]
-    mov.w   r7, #3                      // 3
+    mov.w   r7, #3
     umaal   r0, r1, r7, r2              // sum.mix[5] += 3 * sum1[5]
     umaal   r5, r1, r7, r6              // sum.mix[6] += 3 * sum1[6]
     ldr     r2, [sp, #4*117]            // sum0[7]
@@ -9049,18 +9049,18 @@ fp2_step3_inner:
 
     // for_re, plus a zero: high = its second digit, for0 = its first - high, for1 = its first - c * high
     umull   lr, r5, r1, r1              // two more zeros
-    movs    r6, #1                      // 1
+    movs    r6, #1
     umaal   r2, r1, r6, r3              // -for_re1[0] += a.z.im1[0]
     mvn     r3, #16                     // zero[0]
     subs    r3, r3, r2                  // for_re.high[0]
     umaal   r12, lr, r6, r4             // -for_re0[0] += a.z.im0[0]
     mvn     r12, r12                    // ~-for_re0[0]
-    mov.w   r4, #43                     // 43
-    mov.w   r7, #3                      // 3
+    mov.w   r4, #43
+    mov.w   r7, #3
     umaal   r12, r4, r7, r2             // for_re.for1[0] += 3 * -for_re1[0]
     str.w   r12, [sp, #4*39]            // for_re.for1[0]
     str     r3, [sp, #4*70]             // for_re.high[0]
-    movs    r2, #2                      // 2
+    movs    r2, #2
     umaal   r12, r5, r2, r3             // for_re.for0[0] += 2 * for_re.high[0]
     ldr.w   r3, [r0, #4*41]             // a.z.re1[1]
     ldr.w   r8, [r0, #4*57]             // a.z.im1[1]
@@ -9068,7 +9068,7 @@ fp2_step3_inner:
     ldr.w   r10, [r0, #4*49]            // a.z.im0[1]
     str.w   r12, [sp, #4*86]            // for_re.for0[0]
     umaal   r3, r1, r6, r8              // -for_re1[1] += a.z.im1[1]
-    mov.w   r12, #0xffffffff            // 0xffffffff
+    mov.w   r12, #0xffffffff
     sbcs.w  r8, r12, r3                 // for_re.high[1]
     umaal   r9, lr, r6, r10             // -for_re0[1] += a.z.im0[1]
     mvn     r9, r9                      // ~-for_re0[1]
@@ -9101,7 +9101,7 @@ fp2_step3_inner:
     mvn     r12, r12                    // ~-for_re0[3]
     umaal   r12, r4, r7, r3             // for_re.for1[3] += 3 * -for_re1[3]
     mov.w   r3, #0
-    mov.w   r9, #8                      // 8
+    mov.w   r9, #8
     vmov    r10, s0                     // cg[3]
     umaal   r12, r3, r9, r10            // for_re.for1[3] += 8 * cg[3]
     str.w   r12, [sp, #4*42]            // for_re.for1[3]
@@ -9183,8 +9183,8 @@ fp2_step3_inner:
     ldr.w   r12, [r0, #4*48]            // a.z.im0[0]
     ldr.w   r4, [r0, #4*32]             // a.z.re0[0]
     str     r1, [sp, #4*93]             // for_re.for0[7]
-    movs    r1, #2                      // 2
-    mov.w   lr, #5                      // 5
+    movs    r1, #2
+    mov.w   lr, #5
     mvn     r5, #2                      // zero[0]
     umaal   r3, r1, lr, r5              // for_im.high[0] += 5 * zero[0]
     mvn     r4, r4                      // ~a.z.re0[0]
@@ -9192,10 +9192,10 @@ fp2_step3_inner:
     umull   r8, r9, r5, r5              // two more zeros
     umaal   r12, r5, r6, r4             // for_im0[0] += ~a.z.re0[0]
     mvn     r4, r3                      // ~for_im.high[0]
-    mov.w   r10, #12                    // 12
+    mov.w   r10, #12
     umaal   r12, r10, r7, r4            // for_im.for1[0] += 3 * ~for_im.high[0]
-    mov.w   r4, #13                     // 13
-    mov.w   r11, #0xffffffff            // 0xffffffff
+    mov.w   r4, #13
+    mov.w   r11, #0xffffffff
     umaal   r12, r8, r4, r11            // for_im.for1[0] += 13 * 0xffffffff
     str.w   r12, [sp, #4*94]            // for_im.for1[0]
     umaal   r12, r9, r2, r3             // for_im.for0[0] += 2 * for_im.high[0]
@@ -9219,7 +9219,7 @@ fp2_step3_inner:
     ldr.w   lr, [r0, #4*42]             // a.z.re1[2]
     str.w   r12, [sp, #4*111]           // for_im.for0[1]
     sbcs.w  r3, r3, lr                  // for_im1[2]
-    mov.w   r12, #5                     // 5
+    mov.w   r12, #5
     umaal   r3, r1, r12, r11            // for_im.high[2] += 5 * 0xffffffff
     ldr.w   r12, [r0, #4*50]            // a.z.im0[2]
     ldr.w   lr, [r0, #4*34]             // a.z.re0[2]
@@ -9235,7 +9235,7 @@ fp2_step3_inner:
     ldr.w   lr, [r0, #4*43]             // a.z.re1[3]
     str.w   r12, [sp, #4*112]           // for_im.for0[2]
     sbcs.w  r3, r3, lr                  // for_im1[3]
-    mov.w   r12, #5                     // 5
+    mov.w   r12, #5
     mvn     lr, #0xa0000000             // p[3]
     umaal   r3, r1, r12, lr             // for_im.high[3] += 5 * p[3]
     ldr.w   lr, [r0, #4*51]             // a.z.im0[3]
@@ -9325,7 +9325,7 @@ fp2_step3_inner:
     // re, plus a zero: high = its second digit, for0 = its first - high, for1 = its first - c * high
     adds    r1, r3, r1                  // re.high[0]
     mvn     r3, r3                      // ~a.z.re1[0]
-    mov.w   r5, #11                     // 11
+    mov.w   r5, #11
     umaal   r4, r5, r7, r3              // re.for1[0] += 3 * ~a.z.re1[0]
     str     r4, [sp, #4*118]            // re.for1[0]
     movs    r3, #0
@@ -9520,7 +9520,7 @@ fp2_step3_inner:
     umaal   r1, r11, r8, r12            // z.shared.both[11] += (s-t)^2.mixed.mix[4] * re.high[7]
     str.w   r10, [sp, #4*144]           // z.shared.both[10]
     str.w   r11, [sp, #4*146]           // z.shared.both[12]
-    movs    r2, #1                      // 1
+    movs    r2, #1
     ldr.w   r12, [sp, #4*83]            // (s-t)^2.re0[5]
     ldr     r4, [sp, #4*5]              // (s-t)^2.mixed0[4]
     ldr.w   lr, [sp, #4*17]             // (s-t)^2.im0[5]
@@ -9536,7 +9536,7 @@ fp2_step3_inner:
     ldr     r5, [sp, #4*84]             // (s-t)^2.re0[6]
     ldr.w   r8, [sp, #4*18]             // (s-t)^2.im0[6]
     str     r1, [sp, #4*25]             // (s-t)^2.mixed1[5]
-    mov.w   r9, #3                      // 3
+    mov.w   r9, #3
     umaal   r12, lr, r9, r1             // (s-t)^2.mixed.mix[5] += 3 * (s-t)^2.mixed1[5]
     umaal   r5, r4, r2, r8              // (s-t)^2.mixed0[6] += (s-t)^2.im0[6]
     ldr     r1, [sp, #4*61]             // (s-t)^2.re1[6]
@@ -9887,7 +9887,7 @@ fp2_step3_inner:
 
     // z.re.both[0..12] += (s-t)^2.im.mix[0..4] * for_re.high[0..7]
     mov.w   r12, #0
-    mov.w   r4, #3                      // 3
+    mov.w   r4, #3
     umaal   r0, r12, r4, r1             // (s-t)^2.im.mix[0] += 3 * (s-t)^2.im1[0]
     umaal   r2, r12, r4, r3             // (s-t)^2.im.mix[1] += 3 * (s-t)^2.im1[1]
     ldr     r1, [sp, #4*14]             // (s-t)^2.im0[2]
@@ -9967,7 +9967,7 @@ fp2_step3_inner:
     str.w   r11, [sp, #4*154]           // z.re.both[12]
 
     // z.re.both[5..15] += (s-t)^2.im.mix[5..7] * for_re.high[0..7]
-    mov.w   r7, #3                      // 3
+    mov.w   r7, #3
     umaal   r0, r1, r7, r2              // (s-t)^2.im.mix[5] += 3 * (s-t)^2.im1[5]
     umaal   lr, r1, r7, r6              // (s-t)^2.im.mix[6] += 3 * (s-t)^2.im1[6]
     ldr     r2, [sp, #4*19]             // (s-t)^2.im0[7]
@@ -10124,7 +10124,7 @@ fp2_step3_inner:
     ldr     r5, [sp, #4*134]            // z.shared1[8]
     ldr.w   r11, [sp, #4*43]            // for_re.for1[4]
     str.w   r10, [sp, #4*67]            // z.re1[7]
-    mov.w   r10, #1                     // 1
+    mov.w   r10, #1
     umaal   r3, r2, r10, r5             // z.re1[8] += z.shared1[8]
     umaal   r2, r1, r4, r11             // z.re1[9] += (s-t)^2.im1[5] * for_re.for1[4]
     umaal   r1, r12, r7, r11            // z.re1[10] += (s-t)^2.im1[6] * for_re.for1[4]
@@ -10283,7 +10283,7 @@ fp2_step3_inner:
     ldr.w   r10, [sp, #4*8]             // z.shared0[8]
     ldr.w   r11, [sp, #4*90]            // for_re.for0[4]
     str.w   r9, [sp, #4*41]             // z.re0[7]
-    mov.w   r9, #1                      // 1
+    mov.w   r9, #1
     umaal   r3, r2, r9, r10             // z.re0[8] += z.shared0[8]
     umaal   r2, r0, lr, r11             // z.re0[9] += (s-t)^2.im0[5] * for_re.for0[4]
     umaal   r0, r6, r7, r11             // z.re0[10] += (s-t)^2.im0[6] * for_re.for0[4]
@@ -10437,7 +10437,7 @@ fp2_step3_inner:
     str.w   r12, [sp, #4*17]            // z.re1[11]
 
     // z.im.both[0..12] += (s-t)^2.re.mix[0..4] * for_im.high[0..7]
-    mov.w   r3, #3                      // 3
+    mov.w   r3, #3
     umaal   r1, r0, r3, r2              // (s-t)^2.re.mix[0] += 3 * (s-t)^2.re1[0]
     ldr     r2, [sp, #4*79]             // (s-t)^2.re0[1]
     ldr.w   r12, [sp, #4*56]            // (s-t)^2.re1[1]
@@ -10520,7 +10520,7 @@ fp2_step3_inner:
     str.w   r11, [sp, #4*154]           // z.im.both[12]
 
     // z.im.both[5..15] += (s-t)^2.re.mix[5..7] * for_im.high[0..7]
-    mov.w   r7, #3                      // 3
+    mov.w   r7, #3
     umaal   r1, r2, r7, r12             // (s-t)^2.re.mix[5] += 3 * (s-t)^2.re1[5]
     umaal   r4, r2, r7, r5              // (s-t)^2.re.mix[6] += 3 * (s-t)^2.re1[6]
     ldr.w   r12, [sp, #4*85]            // (s-t)^2.re0[7]
@@ -10677,7 +10677,7 @@ fp2_step3_inner:
     ldr.w   r6, [sp, #4*134]            // z.shared1[8]
     ldr.w   r11, [sp, #4*98]            // for_im.for1[4]
     str.w   r10, [sp, #4*54]            // z.im1[7]
-    mov.w   r10, #1                     // 1
+    mov.w   r10, #1
     umaal   r3, r12, r10, r6            // z.im1[8] += z.shared1[8]
     umaal   r12, r2, r4, r11            // z.im1[9] += (s-t)^2.re1[5] * for_im.for1[4]
     umaal   r2, r0, r7, r11             // z.im1[10] += (s-t)^2.re1[6] * for_im.for1[4]
@@ -10836,7 +10836,7 @@ fp2_step3_inner:
     ldr.w   r10, [sp, #4*8]             // z.shared0[8]
     ldr.w   r11, [sp, #4*114]           // for_im.for0[4]
     str.w   r9, [sp, #4*81]             // z.im0[7]
-    mov.w   r9, #1                      // 1
+    mov.w   r9, #1
     umaal   r12, r3, r9, r10            // z.im0[8] += z.shared0[8]
     umaal   r3, r1, lr, r11             // z.im0[9] += (s-t)^2.re0[5] * for_im.for0[4]
     umaal   r1, r6, r7, r11             // z.im0[10] += (s-t)^2.re0[6] * for_im.for0[4]

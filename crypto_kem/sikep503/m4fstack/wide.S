@@ -1226,7 +1226,7 @@ wide_mul_add_reduce:
     ldr.w   r9, [r12, #4*23]            // c[23]
     ldr.w   r10, [sp, #4*22]            // t[23]
     str.w   r0, [r8, #4*6]              // r[6]
-    mov.w   r0, #1                      // 1
+    mov.w   r0, #1
     umaal   r1, r10, r0, r9             // t[23] += c[23]
     adcs.w  r1, r1, #0                  // t[23]
     str.w   r1, [r8, #4*7]              // r[7]

@@ -76,12 +76,12 @@ fp2_cross_inner:
     ldr.w   r2, [r1, #4*40]             // a.z.re0[0]
     subs    r3, r0, r2                  // v.re0[0]
     mov.w   r12, #0
-    movs    r4, #2                      // 2
-    mov.w   lr, #0xffffffff             // 0xffffffff
+    movs    r4, #2
+    mov.w   lr, #0xffffffff
     umaal   r3, r12, r4, lr             // v.re0[0] += 2 * 0xffffffff
     str     r3, [sp, #4*0]              // v.re0[0]
     movs    r3, #0
-    movs    r5, #1                      // 1
+    movs    r5, #1
     umaal   r0, r3, r5, r2              // u.re0[0] += a.z.re0[0]
     ldr     r2, [r1, #4*1]              // a.x.re0[1]
     ldr.w   r6, [r1, #4*41]             // a.z.re0[1]
@@ -518,7 +518,7 @@ fp2_cross_inner:
     str     r5, [sp, #4*111]            // t.shared.both[11]
     str.w   r9, [sp, #4*112]            // t.shared.both[12]
     str.w   r10, [sp, #4*114]           // t.shared.both[14]
-    movs    r0, #1                      // 1
+    movs    r0, #1
     ldr     r1, [sp, #4*5]              // v.re0[5]
     ldr.w   r12, [sp, #4*85]            // v.mixed0[4]
     ldr     r4, [sp, #4*25]             // v.im0[5]
@@ -534,7 +534,7 @@ fp2_cross_inner:
     ldr.w   lr, [sp, #4*6]              // v.re0[6]
     ldr     r5, [sp, #4*26]             // v.im0[6]
     str     r3, [sp, #4*95]             // v.mixed1[5]
-    movs    r6, #2                      // 2
+    movs    r6, #2
     umaal   r1, r4, r6, r3              // v.mixed.mix[5] += 2 * v.mixed1[5]
     umaal   lr, r12, r0, r5             // v.mixed0[6] += v.im0[6]
     ldr     r3, [sp, #4*46]             // v.re1[6]
@@ -1084,7 +1084,7 @@ fp2_cross_inner:
 
     // t.re.both[0..14] += v.im.mix[0..4] * b.for_re.high[0..9]
     mov.w   r12, #0
-    mov.w   lr, #2                      // 2
+    mov.w   lr, #2
     umaal   r0, r12, lr, r1             // v.im.mix[0] += 2 * v.im1[0]
     umaal   r3, r12, lr, r4             // v.im.mix[1] += 2 * v.im1[1]
     ldr     r1, [sp, #4*22]             // v.im0[2]
@@ -1179,7 +1179,7 @@ fp2_cross_inner:
     str.w   lr, [sp, #4*149]            // t.re.both[9]
     str     r6, [sp, #4*150]            // t.re.both[10]
     str.w   r8, [sp, #4*151]            // t.re.both[11]
-    movs    r0, #2                      // 2
+    movs    r0, #2
     ldr     r1, [sp, #4*25]             // v.im0[5]
     ldr     r3, [sp, #4*100]            // v.im.mix[4]
     ldr.w   r12, [sp, #4*65]            // v.im1[5]
@@ -1795,7 +1795,7 @@ fp2_cross_inner:
     str.w   r12, [sp, #4*63]            // t.re1[13]
 
     // t.im.both[0..14] += v.re.mix[0..4] * b.for_im.high[0..9]
-    movs    r3, #2                      // 2
+    movs    r3, #2
     umaal   r1, r0, r3, r2              // v.re.mix[0] += 2 * v.re1[0]
     ldr     r2, [sp, #4*1]              // v.re0[1]
     ldr.w   r12, [sp, #4*41]            // v.re1[1]
@@ -1894,7 +1894,7 @@ fp2_cross_inner:
     str     r6, [sp, #4*144]            // t.im.both[9]
     str     r7, [sp, #4*145]            // t.im.both[10]
     str.w   r8, [sp, #4*146]            // t.im.both[11]
-    movs    r0, #2                      // 2
+    movs    r0, #2
     ldr     r1, [sp, #4*5]              // v.re0[5]
     ldr.w   r2, [sp, #4*101]            // v.re.mix[4]
     ldr.w   r12, [sp, #4*45]            // v.re1[5]
@@ -2549,7 +2549,7 @@ fp2_cross_inner:
     ldr.w   r3, [sp, #4*145]            // t.im.both[10]
     ldr.w   r9, [sp, #4*130]            // t.shared0[10]
     str.w   r10, [sp, #4*3]             // t.im0[16]
-    mov.w   r10, #1                     // 1
+    mov.w   r10, #1
     umaal   r11, r3, r10, r9            // t.im0[10] += t.shared0[10]
     str.w   r11, [sp, #4*6]             // t.im0[0]
     vmov    r9, s3                      // cg[7]
@@ -2788,7 +2788,7 @@ fp2_cross_inner:
     ldr.w   r2, [sp, #4*150]            // t.re.both[10]
     ldr.w   r10, [sp, #4*130]           // t.shared0[10]
     str.w   r9, [sp, #4*0]              // t.re0[16]
-    mov.w   r9, #1                      // 1
+    mov.w   r9, #1
     umaal   r11, r2, r9, r10            // t.re0[10] += t.shared0[10]
     str.w   r11, [sp, #4*20]            // t.re0[0]
     vmov    r10, s3                     // cg[7]
@@ -2990,7 +2990,7 @@ fp2_cross_inner:
 
     // s.re.both[0..14] += u.re.mix[0..4] * real.re.high[0..9]
     movs    r0, #0
-    movs    r1, #2                      // 2
+    movs    r1, #2
     umaal   r3, r0, r1, r12             // u.re.mix[0] += 2 * u.re1[0]
     umaal   r4, r0, r1, lr              // u.re.mix[1] += 2 * u.re1[1]
     ldr.w   r12, [sp, #4*12]            // u.re0[2]
@@ -3086,7 +3086,7 @@ fp2_cross_inner:
     str.w   lr, [sp, #4*119]            // s.re.both[9]
     str     r6, [sp, #4*120]            // s.re.both[10]
     str.w   r8, [sp, #4*121]            // s.re.both[11]
-    movs    r0, #2                      // 2
+    movs    r0, #2
     ldr     r3, [sp, #4*15]             // u.re0[5]
     ldr.w   r12, [sp, #4*21]            // u.re.mix[4]
     ldr     r4, [sp, #4*55]             // u.re1[5]
@@ -3776,7 +3776,7 @@ fp2_cross_inner:
     ldr.w   lr, [sp, #4*94]             // s.re0[15]
     ldr     r6, [sp, #4*125]            // s.re.both[15]
     adcs.w  r11, r11, r0                // s.re0[13]
-    movs    r0, #1                      // 1
+    movs    r0, #1
     umaal   r3, r2, r0, r12             // s.re0[14] += s.re.both[14]
     adcs.w  r3, r3, #0                  // s.re0[14]
     umaal   r2, r1, r0, lr              // s.re0[15] += s.re0[15]
@@ -3806,8 +3806,8 @@ fp2_cross_inner:
     // s.re0 + t.re0 and s.re0 - t.re0
     subs.w  lr, r12, r4                 // r.z.re0[0]
     movs    r5, #0
-    movs    r6, #2                      // 2
-    mov.w   r7, #0xffffffff             // 0xffffffff
+    movs    r6, #2
+    mov.w   r7, #0xffffffff
     umaal   lr, r5, r6, r7              // r.z.re0[0] += 2 * 0xffffffff
     mov.w   r8, #0
     umaal   r12, r8, r0, r4             // r.x.re0[0] += t.re0[0]
@@ -3967,8 +3967,8 @@ fp2_cross_inner:
     // s.re1 + t.re1 and s.re1 - t.re1
     subs.w  r4, r1, r12                 // r.z.re1[0]
     mov.w   lr, #0
-    movs    r5, #2                      // 2
-    mov.w   r6, #0xffffffff             // 0xffffffff
+    movs    r5, #2
+    mov.w   r6, #0xffffffff
     umaal   r4, lr, r5, r6              // r.z.re1[0] += 2 * 0xffffffff
     mov.w   r7, #0
     umaal   r1, r7, r0, r12             // r.x.re1[0] += t.re1[0]
@@ -4141,7 +4141,7 @@ fp2_cross_inner:
     str.w   lr, [sp, #4*19]             // s.im.both[9]
     str     r5, [sp, #4*20]             // s.im.both[10]
     str     r7, [sp, #4*21]             // s.im.both[11]
-    movs    r0, #2                      // 2
+    movs    r0, #2
     ldr     r1, [sp, #4*35]             // u.im0[5]
     ldr     r3, [sp, #4*0]              // u.im.mix[4]
     ldr     r4, [sp, #4*75]             // u.im1[5]
@@ -4831,7 +4831,7 @@ fp2_cross_inner:
     ldr.w   lr, [sp, #4*98]             // s.im0[15]
     ldr     r6, [sp, #4*25]             // s.im.both[15]
     adcs.w  r11, r11, r0                // s.im0[13]
-    movs    r0, #1                      // 1
+    movs    r0, #1
     umaal   r3, r2, r0, r12             // s.im0[14] += s.im.both[14]
     adcs.w  r3, r3, #0                  // s.im0[14]
     umaal   r2, r1, r0, lr              // s.im0[15] += s.im0[15]
@@ -4861,8 +4861,8 @@ fp2_cross_inner:
     // s.im0 + t.im0 and s.im0 - t.im0
     subs.w  lr, r12, r4                 // r.z.im0[0]
     movs    r5, #0
-    movs    r6, #2                      // 2
-    mov.w   r7, #0xffffffff             // 0xffffffff
+    movs    r6, #2
+    mov.w   r7, #0xffffffff
     umaal   lr, r5, r6, r7              // r.z.im0[0] += 2 * 0xffffffff
     mov.w   r8, #0
     umaal   r12, r8, r0, r4             // r.x.im0[0] += t.im0[0]
@@ -5022,8 +5022,8 @@ fp2_cross_inner:
     // s.im1 + t.im1 and s.im1 - t.im1
     subs.w  r4, r1, r12                 // r.z.im1[0]
     mov.w   lr, #0
-    movs    r5, #2                      // 2
-    mov.w   r6, #0xffffffff             // 0xffffffff
+    movs    r5, #2
+    mov.w   r6, #0xffffffff
     umaal   r4, lr, r5, r6              // r.z.im1[0] += 2 * 0xffffffff
     mov.w   r7, #0
     umaal   r1, r7, r0, r12             // r.x.im1[0] += t.im1[0]

@@ -81,12 +81,12 @@ fp2_cross_sum_inner:
     ldr.w   r2, [r1, #4*40]             // a.z.re0[0]
     subs    r3, r0, r2                  // v.re0[0]
     mov.w   r12, #0
-    movs    r4, #2                      // 2
-    mov.w   lr, #0xffffffff             // 0xffffffff
+    movs    r4, #2
+    mov.w   lr, #0xffffffff
     umaal   r3, r12, r4, lr             // v.re0[0] += 2 * 0xffffffff
     str     r3, [sp, #4*0]              // v.re0[0]
     movs    r3, #0
-    movs    r5, #1                      // 1
+    movs    r5, #1
     umaal   r0, r3, r5, r2              // u.re0[0] += a.z.re0[0]
     ldr     r2, [r1, #4*1]              // a.x.re0[1]
     ldr.w   r6, [r1, #4*41]             // a.z.re0[1]
@@ -523,7 +523,7 @@ fp2_cross_sum_inner:
     str     r5, [sp, #4*111]            // s.shared.both[11]
     str.w   r9, [sp, #4*112]            // s.shared.both[12]
     str.w   r10, [sp, #4*114]           // s.shared.both[14]
-    movs    r0, #1                      // 1
+    movs    r0, #1
     ldr     r3, [sp, #4*15]             // u.re0[5]
     ldr.w   r12, [sp, #4*85]            // u.mixed0[4]
     ldr     r4, [sp, #4*35]             // u.im0[5]
@@ -539,7 +539,7 @@ fp2_cross_sum_inner:
     ldr.w   lr, [sp, #4*16]             // u.re0[6]
     ldr     r5, [sp, #4*36]             // u.im0[6]
     str     r2, [sp, #4*95]             // u.mixed1[5]
-    movs    r6, #2                      // 2
+    movs    r6, #2
     umaal   r3, r4, r6, r2              // u.mixed.mix[5] += 2 * u.mixed1[5]
     umaal   lr, r12, r0, r5             // u.mixed0[6] += u.im0[6]
     ldr     r2, [sp, #4*56]             // u.re1[6]
@@ -669,14 +669,14 @@ fp2_cross_sum_inner:
     str.w   r9, [sp, #4*118]            // s.shared.both[18]
 
     // s.shared.both[0..14] += b.mixed.mix[0..4] * c1.re.high[0..9]
-    mov.w   r4, #1                      // 1
+    mov.w   r4, #1
     umaal   r3, r2, r4, r12             // b.mixed0[0] += b.im0[0]
     ldr.w   r12, [r0, #4*10]            // b.re1[0]
     ldr.w   lr, [r0, #4*30]             // b.im1[0]
     str     r3, [sp, #4*120]            // b.mixed0[0]
     adds.w  r12, r12, lr                // b.mixed1[0]
     mov.w   lr, #0
-    movs    r5, #2                      // 2
+    movs    r5, #2
     umaal   r3, lr, r5, r12             // b.mixed.mix[0] += 2 * b.mixed1[0]
     ldr     r6, [r0, #4*1]              // b.re0[1]
     ldr     r7, [r0, #4*21]             // b.im0[1]
@@ -805,7 +805,7 @@ fp2_cross_sum_inner:
     str.w   lr, [sp, #4*142]            // s.shared.both[12]
     str.w   r10, [sp, #4*143]           // s.shared.both[14]
     vmov    r0, s13                     // &b
-    movs    r2, #1                      // 1
+    movs    r2, #1
     ldr     r3, [r0, #4*5]              // b.re0[5]
     ldr.w   r12, [r0, #4*25]            // b.im0[5]
     ldr     r4, [sp, #4*125]            // b.mixed0[4]
@@ -821,7 +821,7 @@ fp2_cross_sum_inner:
     ldr     r5, [r0, #4*6]              // b.re0[6]
     ldr     r6, [r0, #4*26]             // b.im0[6]
     str.w   r12, [sp, #4*135]           // b.mixed1[5]
-    movs    r7, #2                      // 2
+    movs    r7, #2
     umaal   r3, lr, r7, r12             // b.mixed.mix[5] += 2 * b.mixed1[5]
     umaal   r5, r4, r2, r6              // b.mixed0[6] += b.im0[6]
     ldr.w   r12, [r0, #4*16]            // b.re1[6]
@@ -1307,7 +1307,7 @@ fp2_cross_sum_inner:
     umaal   r3, r5, r6, r0              // s.shared0[12] += b.mixed0[7] * c1.re.for0[5]
     umaal   r5, r12, r7, r0             // s.shared0[13] += b.mixed0[8] * c1.re.for0[5]
     umaal   r12, r11, r8, r0            // s.shared0[14] += b.mixed0[9] * c1.re.for0[5]
-    movs    r0, #1                      // 1
+    movs    r0, #1
     ldr     r2, [sp, #4*150]            // s.shared0[10]
     ldr.w   r8, [sp, #4*110]            // s.shared.both[10]
     umaal   r10, r2, r0, r8             // s.shared0[10] += s.shared.both[10]
@@ -1731,7 +1731,7 @@ fp2_cross_sum_inner:
     umaal   r3, r5, r6, r0              // s.shared1[12] += b.mixed1[7] * c1.re.for1[5]
     umaal   r5, r12, r7, r0             // s.shared1[13] += b.mixed1[8] * c1.re.for1[5]
     umaal   r12, r11, r8, r0            // s.shared1[14] += b.mixed1[9] * c1.re.for1[5]
-    movs    r0, #1                      // 1
+    movs    r0, #1
     ldr     r2, [sp, #4*90]             // s.shared1[10]
     ldr.w   r8, [sp, #4*110]            // s.shared.both[10]
     umaal   r10, r2, r0, r8             // s.shared1[10] += s.shared.both[10]
@@ -1819,7 +1819,7 @@ fp2_cross_sum_inner:
 
     // s.re.both[0..14] += u.im.mix[0..4] * c0.for_re.high[0..9]
     movs    r0, #0
-    movs    r5, #2                      // 2
+    movs    r5, #2
     umaal   r2, r0, r5, r3              // u.im.mix[0] += 2 * u.im1[0]
     umaal   r4, r0, r5, lr              // u.im.mix[1] += 2 * u.im1[1]
     ldr     r3, [sp, #4*32]             // u.im0[2]
@@ -1914,7 +1914,7 @@ fp2_cross_sum_inner:
     str.w   lr, [sp, #4*110]            // s.re.both[9]
     str     r5, [sp, #4*111]            // s.re.both[10]
     str     r7, [sp, #4*112]            // s.re.both[11]
-    movs    r0, #2                      // 2
+    movs    r0, #2
     ldr     r2, [sp, #4*35]             // u.im0[5]
     ldr     r3, [sp, #4*100]            // u.im.mix[4]
     ldr     r4, [sp, #4*75]             // u.im1[5]
@@ -2031,7 +2031,7 @@ fp2_cross_sum_inner:
     str.w   r8, [sp, #4*120]            // s.re.both[19]
 
     // s.re.both[0..14] += b.im.mix[0..4] * c1.for_re.high[0..9]
-    movs    r5, #2                      // 2
+    movs    r5, #2
     umaal   r3, r2, r5, r12             // b.im.mix[0] += 2 * b.im1[0]
     umaal   r4, r2, r5, lr              // b.im.mix[1] += 2 * b.im1[1]
     ldr.w   r12, [r0, #4*22]            // b.im0[2]
@@ -2131,7 +2131,7 @@ fp2_cross_sum_inner:
     str     r2, [sp, #4*121]            // s.re.both[10]
     str     r5, [sp, #4*122]            // s.re.both[11]
     vmov    r0, s13                     // &b
-    movs    r2, #2                      // 2
+    movs    r2, #2
     ldr     r3, [r0, #4*25]             // b.im0[5]
     ldr.w   r12, [r0, #4*35]            // b.im1[5]
     ldr     r4, [sp, #4*100]            // b.im.mix[4]
@@ -3151,7 +3151,7 @@ fp2_cross_sum_inner:
     str     r3, [sp, #4*106]            // s.re1[13]
 
     // s.im.both[0..14] += u.re.mix[0..4] * c0.for_im.high[0..9]
-    movs    r3, #2                      // 2
+    movs    r3, #2
     umaal   r1, r0, r3, r2              // u.re.mix[0] += 2 * u.re1[0]
     ldr     r2, [sp, #4*11]             // u.re0[1]
     ldr.w   r12, [sp, #4*51]            // u.re1[1]
@@ -3250,7 +3250,7 @@ fp2_cross_sum_inner:
     str     r6, [sp, #4*134]            // s.im.both[9]
     str     r7, [sp, #4*135]            // s.im.both[10]
     str.w   r8, [sp, #4*136]            // s.im.both[11]
-    movs    r0, #2                      // 2
+    movs    r0, #2
     ldr     r1, [sp, #4*15]             // u.re0[5]
     ldr.w   r2, [sp, #4*109]            // u.re.mix[4]
     ldr.w   r12, [sp, #4*55]            // u.re1[5]
@@ -3367,7 +3367,7 @@ fp2_cross_sum_inner:
     str.w   r8, [sp, #4*166]            // s.im.both[19]
 
     // s.im.both[0..14] += b.re.mix[0..4] * c1.for_im.high[0..9]
-    movs    r5, #2                      // 2
+    movs    r5, #2
     umaal   r2, r1, r5, r12             // b.re.mix[0] += 2 * b.re1[0]
     umaal   r4, r1, r5, lr              // b.re.mix[1] += 2 * b.re1[1]
     ldr.w   r12, [r0, #4*2]             // b.re0[2]
@@ -3467,7 +3467,7 @@ fp2_cross_sum_inner:
     str     r1, [sp, #4*169]            // s.im.both[10]
     str     r5, [sp, #4*180]            // s.im.both[11]
     vmov    r0, s13                     // &b
-    movs    r1, #2                      // 2
+    movs    r1, #2
     ldr     r2, [r0, #4*5]              // b.re0[5]
     ldr.w   r12, [r0, #4*15]            // b.re1[5]
     ldr     r4, [sp, #4*110]            // b.re.mix[4]
@@ -4526,7 +4526,7 @@ fp2_cross_sum_inner:
     ldr.w   r3, [sp, #4*16]             // s.im0[10]
     ldr.w   r9, [sp, #4*135]            // s.im.both[10]
     str.w   r10, [sp, #4*10]            // s.im0[16]
-    mov.w   r10, #1                     // 1
+    mov.w   r10, #1
     umaal   r11, r3, r10, r9            // s.im0[10] += s.im.both[10]
     ldr.w   r9, [sp, #4*150]            // s.shared0[10]
     adds.w  r11, r11, r9                // s.im0[10]
@@ -4812,7 +4812,7 @@ fp2_cross_sum_inner:
     ldr.w   r2, [sp, #4*188]            // s.re0[10]
     ldr.w   r10, [sp, #4*111]           // s.re.both[10]
     str.w   r9, [sp, #4*32]             // s.re0[16]
-    mov.w   r9, #1                      // 1
+    mov.w   r9, #1
     umaal   r11, r2, r9, r10            // s.re0[10] += s.re.both[10]
     ldr.w   r10, [sp, #4*150]           // s.shared0[10]
     adds.w  r11, r11, r10               // s.re0[10]
@@ -5061,7 +5061,7 @@ fp2_cross_sum_inner:
 
     // t.re.both[0..14] += v.re.mix[0..4] * c2.re.high[0..9]
     movs    r0, #0
-    movs    r1, #2                      // 2
+    movs    r1, #2
     umaal   r4, r0, r1, lr              // v.re.mix[0] += 2 * v.re1[0]
     umaal   r5, r0, r1, r6              // v.re.mix[1] += 2 * v.re1[1]
     ldr     r2, [sp, #4*2]              // v.re0[2]
@@ -5157,7 +5157,7 @@ fp2_cross_sum_inner:
     str.w   r12, [sp, #4*95]            // t.re.both[9]
     str     r6, [sp, #4*96]             // t.re.both[10]
     str.w   r8, [sp, #4*97]             // t.re.both[11]
-    movs    r0, #2                      // 2
+    movs    r0, #2
     ldr     r2, [sp, #4*5]              // v.re0[5]
     ldr.w   r12, [sp, #4*30]            // v.re.mix[4]
     ldr     r4, [sp, #4*45]             // v.re1[5]
@@ -5847,7 +5847,7 @@ fp2_cross_sum_inner:
     ldr.w   lr, [sp, #4*140]            // t.re0[15]
     ldr     r6, [sp, #4*101]            // t.re.both[15]
     adcs.w  r11, r11, r0                // t.re0[13]
-    movs    r0, #1                      // 1
+    movs    r0, #1
     umaal   r3, r2, r0, r12             // t.re0[14] += t.re.both[14]
     adcs.w  r3, r3, #0                  // t.re0[14]
     umaal   r2, r1, r0, lr              // t.re0[15] += t.re0[15]
@@ -5877,8 +5877,8 @@ fp2_cross_sum_inner:
     // s.re0 + t.re0 and s.re0 - t.re0
     subs.w  lr, r12, r4                 // r.z.re0[0]
     movs    r5, #0
-    movs    r6, #2                      // 2
-    mov.w   r7, #0xffffffff             // 0xffffffff
+    movs    r6, #2
+    mov.w   r7, #0xffffffff
     umaal   lr, r5, r6, r7              // r.z.re0[0] += 2 * 0xffffffff
     mov.w   r8, #0
     umaal   r12, r8, r0, r4             // r.x.re0[0] += t.re0[0]
@@ -6038,8 +6038,8 @@ fp2_cross_sum_inner:
     // s.re1 + t.re1 and s.re1 - t.re1
     subs.w  r4, r12, r2                 // r.z.re1[0]
     mov.w   lr, #0
-    movs    r5, #2                      // 2
-    mov.w   r6, #0xffffffff             // 0xffffffff
+    movs    r5, #2
+    mov.w   r6, #0xffffffff
     umaal   r4, lr, r5, r6              // r.z.re1[0] += 2 * 0xffffffff
     mov.w   r7, #0
     umaal   r12, r7, r0, r2             // r.x.re1[0] += t.re1[0]
@@ -6212,7 +6212,7 @@ fp2_cross_sum_inner:
     str.w   lr, [sp, #4*39]             // t.im.both[9]
     str     r5, [sp, #4*40]             // t.im.both[10]
     str     r7, [sp, #4*41]             // t.im.both[11]
-    movs    r0, #2                      // 2
+    movs    r0, #2
     ldr     r3, [sp, #4*25]             // v.im0[5]
     ldr.w   r12, [sp, #4*0]             // v.im.mix[4]
     ldr     r4, [sp, #4*65]             // v.im1[5]
@@ -6902,7 +6902,7 @@ fp2_cross_sum_inner:
     ldr.w   lr, [sp, #4*71]             // t.im0[15]
     ldr     r6, [sp, #4*45]             // t.im.both[15]
     adcs.w  r11, r11, r0                // t.im0[13]
-    movs    r0, #1                      // 1
+    movs    r0, #1
     umaal   r3, r2, r0, r12             // t.im0[14] += t.im.both[14]
     adcs.w  r3, r3, #0                  // t.im0[14]
     umaal   r2, r1, r0, lr              // t.im0[15] += t.im0[15]
@@ -6932,8 +6932,8 @@ fp2_cross_sum_inner:
     // s.im0 + t.im0 and s.im0 - t.im0
     subs.w  lr, r12, r4                 // r.z.im0[0]
     movs    r5, #0
-    movs    r6, #2                      // 2
-    mov.w   r7, #0xffffffff             // 0xffffffff
+    movs    r6, #2
+    mov.w   r7, #0xffffffff
     umaal   lr, r5, r6, r7              // r.z.im0[0] += 2 * 0xffffffff
     mov.w   r8, #0
     umaal   r12, r8, r0, r4             // r.x.im0[0] += t.im0[0]
@@ -7093,8 +7093,8 @@ fp2_cross_sum_inner:
     // s.im1 + t.im1 and s.im1 - t.im1
     subs.w  r4, r12, r2                 // r.z.im1[0]
     mov.w   lr, #0
-    movs    r5, #2                      // 2
-    mov.w   r6, #0xffffffff             // 0xffffffff
+    movs    r5, #2
+    mov.w   r6, #0xffffffff
     umaal   r4, lr, r5, r6              // r.z.im1[0] += 2 * 0xffffffff
     mov.w   r7, #0
     umaal   r12, r7, r0, r2             // r.x.im1[0] += t.im1[0]

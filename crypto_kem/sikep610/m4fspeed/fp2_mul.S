@@ -64,14 +64,14 @@ fp2_mul_inner:
     ldr.w   r12, [r2, #4*0]             // b.re0[0]
     ldr     r4, [r2, #4*20]             // b.im0[0]
     umull   lr, r5, r0, r0              // two more zeros
-    movs    r6, #1                      // 1
+    movs    r6, #1
     umaal   r1, r0, r6, r3              // -for_re1[0] += b.im1[0]
     mvn     r3, #24                     // zero[0]
     subs    r3, r3, r1                  // for_re.high[0]
     umaal   r12, lr, r6, r4             // -for_re0[0] += b.im0[0]
     mvn     r12, r12                    // ~-for_re0[0]
-    mov.w   r4, #38                     // 38
-    mov.w   r7, #2                      // 2
+    mov.w   r4, #38
+    mov.w   r7, #2
     umaal   r12, r4, r7, r1             // for_re.for1[0] += 2 * -for_re1[0]
     str.w   r12, [sp, #4*0]             // for_re.for1[0]
     umaal   r12, r5, r6, r3             // for_re.for0[0] += for_re.high[0]
@@ -82,7 +82,7 @@ fp2_mul_inner:
     ldr.w   r12, [r2, #4*1]             // b.re0[1]
     ldr.w   r8, [r2, #4*21]             // b.im0[1]
     str.w   r3, [sp, #4*20]             // for_re.high[0]
-    mov.w   r3, #0xffffffff             // 0xffffffff
+    mov.w   r3, #0xffffffff
     sbcs.w  r9, r3, r1                  // for_re.high[1]
     umaal   r12, lr, r6, r8             // -for_re0[1] += b.im0[1]
     mvn     r12, r12                    // ~-for_re0[1]
@@ -128,7 +128,7 @@ fp2_mul_inner:
     mvn     r12, r12                    // ~-for_re0[4]
     umaal   r12, r4, r7, r1             // for_re.for1[4] += 2 * -for_re1[4]
     mov.w   r1, #0
-    mov.w   r8, #12                     // 12
+    mov.w   r8, #12
     vmov    r9, s0                      // cg[4]
     umaal   r12, r1, r8, r9             // for_re.for1[4] += 12 * cg[4]
     str.w   r12, [sp, #4*4]             // for_re.for1[4]
@@ -230,7 +230,7 @@ fp2_mul_inner:
     umull   r9, r10, r1, r1             // two more zeros
     umaal   lr, r1, r7, r12             // for_im.high[0] += 2 * b.im1[0]
     mvn     r12, r12                    // ~b.im1[0]
-    mov.w   r11, #2                     // 2
+    mov.w   r11, #2
     umaal   r5, r11, r7, r12            // im.for1[0] += 2 * ~b.im1[0]
     umaal   r8, r9, r7, r5              // for_im.for1[0] += 2 * im.for1[0]
     str.w   r8, [sp, #4*30]             // for_im.for1[0]
@@ -350,7 +350,7 @@ fp2_mul_inner:
     // re, plus a zero: high = its second digit, for0 = its first - high, for1 = its first - c * high
     adds.w  r3, r0, r3                  // re.high[0]
     mvn     r0, r0                      // ~b.re1[0]
-    mov.w   r12, #15                    // 15
+    mov.w   r12, #15
     umaal   r1, r12, r7, r0             // re.for1[0] += 2 * ~b.re1[0]
     str     r1, [sp, #4*60]             // re.for1[0]
     movs    r0, #0
@@ -389,7 +389,7 @@ fp2_mul_inner:
     mvn     r5, r5                      // ~b.re1[4]
     umaal   r9, r12, r7, r5             // re.for1[4] += 2 * ~b.re1[4]
     mov.w   r5, #0
-    mov.w   r8, #6                      // 6
+    mov.w   r8, #6
     vmov    r10, s0                     // cg[4]
     umaal   r9, r5, r8, r10             // re.for1[4] += 6 * cg[4]
     str.w   r9, [sp, #4*64]             // re.for1[4]
@@ -589,7 +589,7 @@ fp2_mul_inner:
     str     r6, [sp, #4*122]            // shared.both[12]
     str.w   r7, [sp, #4*124]            // shared.both[14]
     vmov    r0, s13                     // &a
-    mov.w   r12, #1                     // 1
+    mov.w   r12, #1
     ldr     r4, [r0, #4*5]              // a.re0[5]
     ldr.w   lr, [r0, #4*25]             // a.im0[5]
     ldr     r5, [sp, #4*95]             // a.mixed0[4]
@@ -605,7 +605,7 @@ fp2_mul_inner:
     ldr     r6, [r0, #4*6]              // a.re0[6]
     ldr     r7, [r0, #4*26]             // a.im0[6]
     str     r3, [sp, #4*105]            // a.mixed1[5]
-    mov.w   r8, #2                      // 2
+    mov.w   r8, #2
     umaal   r4, lr, r8, r3              // a.mixed.mix[5] += 2 * a.mixed1[5]
     umaal   r6, r5, r12, r7             // a.mixed0[6] += a.im0[6]
     ldr     r3, [r0, #4*16]             // a.re1[6]
@@ -1147,7 +1147,7 @@ fp2_mul_inner:
     str     r3, [sp, #4*118]            // shared1[18]
 
     // re.both[0..14] += a.im.mix[0..4] * for_re.high[0..9]
-    mov.w   r3, #2                      // 2
+    mov.w   r3, #2
     umaal   r2, r1, r3, r12             // a.im.mix[0] += 2 * a.im1[0]
     umaal   r4, r1, r3, lr              // a.im.mix[1] += 2 * a.im1[1]
     ldr.w   r12, [r0, #4*22]            // a.im0[2]
@@ -1240,7 +1240,7 @@ fp2_mul_inner:
     str.w   r8, [sp, #4*71]             // re.both[11]
     str.w   r10, [sp, #4*72]            // re.both[12]
     vmov    r2, s13                     // &a
-    mov.w   r12, #2                     // 2
+    mov.w   r12, #2
     ldr     r4, [r2, #4*25]             // a.im0[5]
     ldr.w   lr, [r2, #4*35]             // a.im1[5]
     ldr     r5, [sp, #4*60]             // a.im.mix[4]
@@ -1851,7 +1851,7 @@ fp2_mul_inner:
     str.w   r10, [sp, #4*23]            // re1[14]
 
     // im.both[0..14] += a.re.mix[0..4] * for_im.high[0..9]
-    mov.w   lr, #2                      // 2
+    mov.w   lr, #2
     umaal   r2, r1, lr, r3              // a.re.mix[0] += 2 * a.re1[0]
     umaal   r12, r1, lr, r4             // a.re.mix[1] += 2 * a.re1[1]
     ldr     r3, [r0, #4*2]              // a.re0[2]
@@ -1944,7 +1944,7 @@ fp2_mul_inner:
     str.w   r8, [sp, #4*66]             // im.both[11]
     str.w   r10, [sp, #4*67]            // im.both[12]
     vmov    r2, s13                     // &a
-    movs    r3, #2                      // 2
+    movs    r3, #2
     ldr.w   r12, [r2, #4*5]             // a.re0[5]
     ldr.w   lr, [r2, #4*15]             // a.re1[5]
     ldr     r5, [sp, #4*61]             // a.re.mix[4]
@@ -2590,7 +2590,7 @@ fp2_mul_inner:
     ldr.w   r3, [sp, #4*65]             // im.both[10]
     ldr.w   r9, [sp, #4*90]             // shared0[10]
     str.w   r10, [sp, #4*35]            // im0[16]
-    mov.w   r10, #1                     // 1
+    mov.w   r10, #1
     umaal   r11, r3, r10, r9            // im0[10] += shared0[10]
     vmov    r9, s12                     // &r
     str.w   r11, [r9, #4*20]            // r.im0[0]
@@ -2833,7 +2833,7 @@ fp2_mul_inner:
     ldr.w   r1, [sp, #4*70]             // re.both[10]
     ldr.w   r10, [sp, #4*90]            // shared0[10]
     str.w   r9, [sp, #4*1]              // re0[16]
-    mov.w   r9, #1                      // 1
+    mov.w   r9, #1
     umaal   r11, r1, r9, r10            // re0[10] += shared0[10]
     vmov    r10, s12                    // &r
     str.w   r11, [r10, #4*0]            // r.re0[0]

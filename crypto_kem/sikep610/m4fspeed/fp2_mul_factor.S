@@ -50,7 +50,7 @@ fp2_mul_factor_inner:
     // shared.both[0..14] += a.mixed.mix[0..4] * b.re.high[0..9]
     vmov    s12, r0                     // &r
     movs    r0, #0
-    movs    r3, #1                      // 1
+    movs    r3, #1
     ldr.w   r12, [r1, #4*0]             // a.re0[0]
     ldr     r4, [r1, #4*20]             // a.im0[0]
     umaal   r12, r0, r3, r4             // a.mixed0[0] += a.im0[0]
@@ -59,7 +59,7 @@ fp2_mul_factor_inner:
     str.w   r12, [sp, #4*0]             // a.mixed0[0]
     adds.w  r4, r4, lr                  // a.mixed1[0]
     mov.w   lr, #0
-    movs    r5, #2                      // 2
+    movs    r5, #2
     umaal   r12, lr, r5, r4             // a.mixed.mix[0] += 2 * a.mixed1[0]
     ldr     r6, [r1, #4*1]              // a.re0[1]
     ldr     r7, [r1, #4*21]             // a.im0[1]
@@ -186,7 +186,7 @@ fp2_mul_factor_inner:
     str     r5, [sp, #4*33]             // shared.both[12]
     str     r0, [sp, #4*34]             // shared.both[13]
     vmov    r0, s13                     // &a
-    movs    r1, #1                      // 1
+    movs    r1, #1
     ldr     r3, [r0, #4*5]              // a.re0[5]
     ldr.w   r12, [r0, #4*25]            // a.im0[5]
     ldr.w   r4, [sp, #4*4]              // a.mixed0[4]
@@ -202,7 +202,7 @@ fp2_mul_factor_inner:
     ldr     r5, [r0, #4*6]              // a.re0[6]
     ldr     r6, [r0, #4*26]             // a.im0[6]
     str.w   r12, [sp, #4*15]            // a.mixed1[5]
-    movs    r7, #2                      // 2
+    movs    r7, #2
     umaal   r3, lr, r7, r12             // a.mixed.mix[5] += 2 * a.mixed1[5]
     umaal   r5, r4, r1, r6              // a.mixed0[6] += a.im0[6]
     ldr.w   r12, [r0, #4*16]            // a.re1[6]
@@ -753,7 +753,7 @@ fp2_mul_factor_inner:
     str     r3, [sp, #4*18]             // shared1[18]
 
     // re.both[0..14] += a.im.mix[0..4] * b.for_re.high[0..9]
-    movs    r3, #2                      // 2
+    movs    r3, #2
     umaal   r12, r1, r3, r4             // a.im.mix[0] += 2 * a.im1[0]
     umaal   lr, r1, r3, r5              // a.im.mix[1] += 2 * a.im1[1]
     ldr     r4, [r0, #4*22]             // a.im0[2]
@@ -849,7 +849,7 @@ fp2_mul_factor_inner:
     str     r3, [sp, #4*31]             // re.both[10]
     str.w   r7, [sp, #4*32]             // re.both[11]
     vmov    r1, s13                     // &a
-    mov.w   r3, #2                      // 2
+    mov.w   r3, #2
     ldr.w   r12, [r1, #4*25]            // a.im0[5]
     ldr.w   r4, [r1, #4*35]             // a.im1[5]
     ldr.w   lr, [sp, #4*20]             // a.im.mix[4]
@@ -1473,7 +1473,7 @@ fp2_mul_factor_inner:
     str.w   r10, [sp, #4*61]            // re1[14]
 
     // im.both[0..14] += a.re.mix[0..4] * b.for_im.high[0..9]
-    mov.w   lr, #2                      // 2
+    mov.w   lr, #2
     umaal   r2, r1, lr, r3              // a.re.mix[0] += 2 * a.re1[0]
     umaal   r12, r1, lr, r4             // a.re.mix[1] += 2 * a.re1[1]
     ldr     r3, [r0, #4*2]              // a.re0[2]
@@ -1570,7 +1570,7 @@ fp2_mul_factor_inner:
     str.w   lr, [sp, #4*107]            // im.both[10]
     str.w   r8, [sp, #4*108]            // im.both[11]
     vmov    r1, s13                     // &a
-    movs    r2, #2                      // 2
+    movs    r2, #2
     ldr     r3, [r1, #4*5]              // a.re0[5]
     ldr.w   r12, [r1, #4*15]            // a.re1[5]
     ldr.w   lr, [sp, #4*28]             // a.re.mix[4]
@@ -2229,7 +2229,7 @@ fp2_mul_factor_inner:
     ldr.w   r3, [sp, #4*107]            // im.both[10]
     ldr.w   r9, [sp, #4*51]             // shared0[10]
     str.w   r10, [sp, #4*4]             // im0[16]
-    mov.w   r10, #1                     // 1
+    mov.w   r10, #1
     umaal   r11, r3, r10, r9            // im0[10] += shared0[10]
     vmov    r9, s12                     // &r
     str.w   r11, [r9, #4*20]            // r.im0[0]
@@ -2472,7 +2472,7 @@ fp2_mul_factor_inner:
     ldr.w   r1, [sp, #4*31]             // re.both[10]
     ldr.w   r10, [sp, #4*51]            // shared0[10]
     str.w   r9, [sp, #4*0]              // re0[16]
-    mov.w   r9, #1                      // 1
+    mov.w   r9, #1
     umaal   r11, r1, r9, r10            // re0[10] += shared0[10]
     vmov    r10, s12                    // &r
     str.w   r11, [r10, #4*0]            // r.re0[0]

@@ -57,7 +57,7 @@ fp2_mul_sum_inner:
     vmov    s12, r0                     // &r
     vmov    s13, r2                     // &b
     movs    r0, #0
-    movs    r2, #1                      // 1
+    movs    r2, #1
     ldr.w   r12, [r1, #4*0]             // a.re0[0]
     ldr     r4, [r1, #4*20]             // a.im0[0]
     umaal   r12, r0, r2, r4             // a.mixed0[0] += a.im0[0]
@@ -66,7 +66,7 @@ fp2_mul_sum_inner:
     str.w   r12, [sp, #4*0]             // a.mixed0[0]
     adds.w  r4, r4, lr                  // a.mixed1[0]
     mov.w   lr, #0
-    movs    r5, #2                      // 2
+    movs    r5, #2
     umaal   r12, lr, r5, r4             // a.mixed.mix[0] += 2 * a.mixed1[0]
     ldr     r6, [r1, #4*1]              // a.re0[1]
     ldr     r7, [r1, #4*21]             // a.im0[1]
@@ -193,7 +193,7 @@ fp2_mul_sum_inner:
     str     r5, [sp, #4*33]             // shared.both[12]
     str     r0, [sp, #4*34]             // shared.both[13]
     vmov    r0, s14                     // &a
-    movs    r1, #1                      // 1
+    movs    r1, #1
     ldr     r3, [r0, #4*5]              // a.re0[5]
     ldr.w   r12, [r0, #4*25]            // a.im0[5]
     ldr.w   r4, [sp, #4*4]              // a.mixed0[4]
@@ -209,7 +209,7 @@ fp2_mul_sum_inner:
     ldr     r5, [r0, #4*6]              // a.re0[6]
     ldr     r6, [r0, #4*26]             // a.im0[6]
     str.w   r12, [sp, #4*15]            // a.mixed1[5]
-    movs    r7, #2                      // 2
+    movs    r7, #2
     umaal   r3, lr, r7, r12             // a.mixed.mix[5] += 2 * a.mixed1[5]
     umaal   r5, r4, r1, r6              // a.mixed0[6] += a.im0[6]
     ldr.w   r12, [r0, #4*16]            // a.re1[6]
@@ -339,14 +339,14 @@ fp2_mul_sum_inner:
     str.w   r10, [sp, #4*40]            // shared.both[19]
 
     // shared.both[0..14] += b.mixed.mix[0..4] * c1.re.high[0..9]
-    mov.w   r4, #1                      // 1
+    mov.w   r4, #1
     umaal   r3, r1, r4, r12             // b.mixed0[0] += b.im0[0]
     ldr.w   r12, [r0, #4*10]            // b.re1[0]
     ldr.w   lr, [r0, #4*30]             // b.im1[0]
     str     r3, [sp, #4*41]             // b.mixed0[0]
     adds.w  r12, r12, lr                // b.mixed1[0]
     mov.w   lr, #0
-    movs    r5, #2                      // 2
+    movs    r5, #2
     umaal   r3, lr, r5, r12             // b.mixed.mix[0] += 2 * b.mixed1[0]
     ldr     r6, [r0, #4*1]              // b.re0[1]
     ldr     r7, [r0, #4*21]             // b.im0[1]
@@ -475,7 +475,7 @@ fp2_mul_sum_inner:
     str.w   lr, [sp, #4*63]             // shared.both[12]
     str.w   r5, [sp, #4*64]             // shared.both[13]
     vmov    r0, s13                     // &b
-    movs    r1, #1                      // 1
+    movs    r1, #1
     ldr     r3, [r0, #4*5]              // b.re0[5]
     ldr.w   r12, [r0, #4*25]            // b.im0[5]
     ldr.w   r4, [sp, #4*45]             // b.mixed0[4]
@@ -491,7 +491,7 @@ fp2_mul_sum_inner:
     ldr     r5, [r0, #4*6]              // b.re0[6]
     ldr     r6, [r0, #4*26]             // b.im0[6]
     str.w   r12, [sp, #4*56]            // b.mixed1[5]
-    movs    r7, #2                      // 2
+    movs    r7, #2
     umaal   r3, lr, r7, r12             // b.mixed.mix[5] += 2 * b.mixed1[5]
     umaal   r5, r4, r1, r6              // b.mixed0[6] += b.im0[6]
     ldr.w   r12, [r0, #4*16]            // b.re1[6]
@@ -977,7 +977,7 @@ fp2_mul_sum_inner:
     umaal   lr, r5, r6, r0              // shared0[12] += b.mixed0[7] * c1.re.for0[5]
     umaal   r5, r3, r7, r0              // shared0[13] += b.mixed0[8] * c1.re.for0[5]
     umaal   r3, r11, r8, r0             // shared0[14] += b.mixed0[9] * c1.re.for0[5]
-    movs    r0, #1                      // 1
+    movs    r0, #1
     ldr     r1, [sp, #4*71]             // shared0[10]
     ldr.w   r8, [sp, #4*31]             // shared.both[10]
     umaal   r10, r1, r0, r8             // shared0[10] += shared.both[10]
@@ -1401,7 +1401,7 @@ fp2_mul_sum_inner:
     umaal   lr, r5, r6, r0              // shared1[12] += b.mixed1[7] * c1.re.for1[5]
     umaal   r5, r3, r7, r0              // shared1[13] += b.mixed1[8] * c1.re.for1[5]
     umaal   r3, r11, r8, r0             // shared1[14] += b.mixed1[9] * c1.re.for1[5]
-    movs    r0, #1                      // 1
+    movs    r0, #1
     ldr     r1, [sp, #4*10]             // shared1[10]
     ldr.w   r8, [sp, #4*31]             // shared.both[10]
     umaal   r10, r1, r0, r8             // shared1[10] += shared.both[10]
@@ -1490,7 +1490,7 @@ fp2_mul_sum_inner:
     str     r5, [sp, #4*18]             // shared1[18]
 
     // re.both[0..14] += a.im.mix[0..4] * c0.for_re.high[0..9]
-    movs    r5, #2                      // 2
+    movs    r5, #2
     umaal   r12, r1, r5, r4             // a.im.mix[0] += 2 * a.im1[0]
     umaal   lr, r1, r5, r6              // a.im.mix[1] += 2 * a.im1[1]
     ldr     r4, [r0, #4*22]             // a.im0[2]
@@ -1586,7 +1586,7 @@ fp2_mul_sum_inner:
     str     r3, [sp, #4*31]             // re.both[10]
     str.w   r6, [sp, #4*32]             // re.both[11]
     vmov    r1, s14                     // &a
-    mov.w   r3, #2                      // 2
+    mov.w   r3, #2
     ldr.w   r12, [r1, #4*25]            // a.im0[5]
     ldr.w   r4, [r1, #4*35]             // a.im1[5]
     ldr.w   lr, [sp, #4*20]             // a.im.mix[4]
@@ -1704,7 +1704,7 @@ fp2_mul_sum_inner:
 
     // re.both[0..14] += b.im.mix[0..4] * c1.for_re.high[0..9]
     umull   r5, r6, r1, r1              // two more zeros
-    mov.w   r7, #2                      // 2
+    mov.w   r7, #2
     umaal   r3, r1, r7, r12             // b.im.mix[0] += 2 * b.im1[0]
     umaal   r4, r1, r7, lr              // b.im.mix[1] += 2 * b.im1[1]
     ldr.w   r12, [r0, #4*22]            // b.im0[2]
@@ -1803,7 +1803,7 @@ fp2_mul_sum_inner:
     str     r5, [sp, #4*41]             // re.both[10]
     str     r6, [sp, #4*42]             // re.both[11]
     vmov    r0, s13                     // &b
-    mov.w   r3, #2                      // 2
+    mov.w   r3, #2
     ldr.w   r12, [r0, #4*25]            // b.im0[5]
     ldr.w   r4, [r0, #4*35]             // b.im1[5]
     ldr.w   lr, [sp, #4*20]             // b.im.mix[4]
@@ -2835,7 +2835,7 @@ fp2_mul_sum_inner:
     str.w   r10, [sp, #4*94]            // re1[14]
 
     // im.both[0..14] += a.re.mix[0..4] * c0.for_im.high[0..9]
-    mov.w   lr, #2                      // 2
+    mov.w   lr, #2
     umaal   r2, r1, lr, r3              // a.re.mix[0] += 2 * a.re1[0]
     umaal   r12, r1, lr, r4             // a.re.mix[1] += 2 * a.re1[1]
     ldr     r3, [r0, #4*2]              // a.re0[2]
@@ -2932,7 +2932,7 @@ fp2_mul_sum_inner:
     str.w   lr, [sp, #4*121]            // im.both[10]
     str.w   r8, [sp, #4*122]            // im.both[11]
     vmov    r1, s14                     // &a
-    movs    r2, #2                      // 2
+    movs    r2, #2
     ldr     r3, [r1, #4*5]              // a.re0[5]
     ldr.w   r12, [r1, #4*15]            // a.re1[5]
     ldr.w   lr, [sp, #4*110]            // a.re.mix[4]
@@ -3050,7 +3050,7 @@ fp2_mul_sum_inner:
 
     // im.both[0..14] += b.re.mix[0..4] * c1.for_im.high[0..9]
     umull   r5, r6, r2, r2              // two more zeros
-    mov.w   r7, #2                      // 2
+    mov.w   r7, #2
     umaal   r3, r2, r7, r12             // b.re.mix[0] += 2 * b.re1[0]
     umaal   r4, r2, r7, lr              // b.re.mix[1] += 2 * b.re1[1]
     ldr.w   r12, [r1, #4*2]             // b.re0[2]
@@ -3149,7 +3149,7 @@ fp2_mul_sum_inner:
     str     r5, [sp, #4*131]            // im.both[10]
     str     r6, [sp, #4*132]            // im.both[11]
     vmov    r1, s13                     // &b
-    movs    r3, #2                      // 2
+    movs    r3, #2
     ldr.w   r12, [r1, #4*5]             // b.re0[5]
     ldr     r4, [r1, #4*15]             // b.re1[5]
     ldr.w   lr, [sp, #4*110]            // b.re.mix[4]
@@ -4216,7 +4216,7 @@ fp2_mul_sum_inner:
     ldr.w   r3, [sp, #4*116]            // im0[10]
     ldr.w   r9, [sp, #4*121]            // im.both[10]
     str.w   r10, [sp, #4*7]             // im0[16]
-    mov.w   r10, #1                     // 1
+    mov.w   r10, #1
     umaal   r11, r3, r10, r9            // im0[10] += im.both[10]
     ldr.w   r9, [sp, #4*71]             // shared0[10]
     adds.w  r11, r11, r9                // im0[10]
@@ -4507,7 +4507,7 @@ fp2_mul_sum_inner:
     ldr.w   r2, [sp, #4*99]             // re0[10]
     ldr.w   r10, [sp, #4*31]            // re.both[10]
     str.w   r9, [sp, #4*0]              // re0[16]
-    mov.w   r9, #1                      // 1
+    mov.w   r9, #1
     umaal   r11, r2, r9, r10            // re0[10] += re.both[10]
     ldr.w   r10, [sp, #4*71]            // shared0[10]
     adds.w  r11, r11, r10               // re0[10]

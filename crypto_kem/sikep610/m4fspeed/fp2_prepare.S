@@ -32,7 +32,7 @@ fp2_prepare_inner:
     ldr     r3, [r1, #4*10]             // b.re1[0]
     ldr.w   r12, [r1, #4*30]            // b.im1[0]
     umull   r4, lr, r2, r2              // two more zeros
-    mov.w   r5, #1                      // 1
+    mov.w   r5, #1
     umaal   r3, r2, r5, r12             // -for_re1[0] += b.im1[0]
     mvn     r12, #24                    // zero[0]
     subs.w  r12, r12, r3                // for_re.high[0]
@@ -42,8 +42,8 @@ fp2_prepare_inner:
     umaal   r6, r4, r5, r7              // -for_re0[0] += b.im0[0]
     mvn     r6, r6                      // ~-for_re0[0]
     str.w   r12, [sp, #4*0]             // for_re.high[0]
-    mov.w   r7, #38                     // 38
-    mov.w   r8, #2                      // 2
+    mov.w   r7, #38
+    mov.w   r8, #2
     umaal   r6, r7, r8, r3              // for_re.for1[0] += 2 * -for_re1[0]
     mov.w   r3, r6                      // for_re.for1[0]
     str.w   r3, [r0, #4*80]             // r.for_re.for1[0]
@@ -53,7 +53,7 @@ fp2_prepare_inner:
     ldr.w   r12, [r1, #4*31]            // b.im1[1]
     str.w   r6, [r0, #4*70]             // r.for_re.for0[0]
     umaal   r3, r2, r5, r12             // -for_re1[1] += b.im1[1]
-    mov.w   r12, #0xffffffff            // 0xffffffff
+    mov.w   r12, #0xffffffff
     sbcs.w  r6, r12, r3                 // for_re.high[1]
     ldr.w   r9, [r1, #4*1]              // b.re0[1]
     ldr.w   r10, [r1, #4*21]            // b.im0[1]
@@ -110,7 +110,7 @@ fp2_prepare_inner:
     mvn     r3, r3                      // ~-for_re0[4]
     umaal   r3, r7, r8, r12             // for_re.for1[4] += 2 * -for_re1[4]
     mov.w   r12, #0
-    mov.w   r9, #12                     // 12
+    mov.w   r9, #12
     vmov    r10, s0                     // cg[4]
     umaal   r3, r12, r9, r10            // for_re.for1[4] += 12 * cg[4]
     str     r3, [sp, #4*13]             // for_re.for1[4]
@@ -238,7 +238,7 @@ fp2_prepare_inner:
     ldr.w   r7, [r1, #4*20]             // b.im0[0]
     ldr.w   r9, [sp, #4*9]              // for_re.for1[0]
     str.w   r12, [r0, #4*30]            // r.for_im.high[0]
-    mov.w   r10, #2                     // 2
+    mov.w   r10, #2
     umaal   r7, r10, r8, r2             // im.for1[0] += 2 * ~b.im1[0]
     umaal   r9, lr, r8, r7              // for_im.for1[0] += 2 * im.for1[0]
     mov.w   r2, r9                      // for_im.for1[0]
@@ -369,7 +369,7 @@ fp2_prepare_inner:
     mvn     r2, r2                      // ~b.re1[0]
     ldr.w   r12, [r1, #4*0]             // b.re0[0]
     str     r3, [r0, #4*0]              // r.re.high[0]
-    mov.w   r4, #15                     // 15
+    mov.w   r4, #15
     umaal   r12, r4, r8, r2             // re.for1[0] += 2 * ~b.re1[0]
     movs    r2, #0
     mov.w   lr, r12                     // re.for1[0]
@@ -414,7 +414,7 @@ fp2_prepare_inner:
     str.w   r12, [r0, #4*4]             // r.re.high[4]
     umaal   lr, r4, r8, r3              // re.for1[4] += 2 * ~b.re1[4]
     mov.w   r3, #0
-    mov.w   r6, #6                      // 6
+    mov.w   r6, #6
     vmov    r7, s0                      // cg[4]
     umaal   lr, r3, r6, r7              // re.for1[4] += 6 * cg[4]
     mov.w   r7, lr                      // re.for1[4]
@@ -526,11 +526,11 @@ fp2_prepare_real_inner:
     mvn     r3, r3                      // ~b1[0]
     ldr.w   r12, [r1, #4*0]             // b0[0]
     str.w   r2, [r0, #4*0]              // r.re.high[0]
-    mov.w   r4, #7                      // 7
-    mov.w   lr, #2                      // 2
+    mov.w   r4, #7
+    mov.w   lr, #2
     umaal   r12, r4, lr, r3             // b.for1[0] += 2 * ~b1[0]
     movs    r3, #0
-    movs    r5, #1                      // 1
+    movs    r5, #1
     mov.w   r6, r12                     // b.for1[0]
     str     r6, [r0, #4*20]             // r.re.for1[0]
     umaal   r12, r3, r5, r2             // b.for0[0] += b.high[0]

@@ -44,7 +44,7 @@ fp2_mul_real_inner:
     // re.both[0..14] += a.re.mix[0..4] * b.re.high[0..9]
     vmov    s12, r0                     // &r
     movs    r0, #0
-    movs    r3, #2                      // 2
+    movs    r3, #2
     ldr.w   r12, [r1, #4*0]             // a.re0[0]
     ldr     r4, [r1, #4*10]             // a.re1[0]
     ldr.w   lr, [r1, #4*1]              // a.re0[1]
@@ -145,7 +145,7 @@ fp2_mul_real_inner:
     str     r3, [sp, #4*11]             // re.both[10]
     str.w   r8, [sp, #4*12]             // re.both[11]
     vmov    r0, s13                     // &a
-    movs    r3, #2                      // 2
+    movs    r3, #2
     ldr.w   r12, [r0, #4*5]             // a.re0[5]
     ldr     r4, [r0, #4*15]             // a.re1[5]
     ldr.w   lr, [sp, #4*0]              // a.re.mix[4]
@@ -842,7 +842,7 @@ fp2_mul_real_inner:
     ldr.w   r12, [sp, #4*47]            // re0[14]
     ldr.w   lr, [sp, #4*15]             // re.both[14]
     str     r3, [r2, #4*3]              // r.re0[3]
-    movs    r3, #1                      // 1
+    movs    r3, #1
     umaal   r11, r12, r3, lr            // re0[14] += re.both[14]
     adcs.w  r11, r11, #0                // re0[14]
     ldr.w   lr, [sp, #4*10]             // re0[15]
@@ -965,7 +965,7 @@ fp2_mul_real_inner:
     str.w   lr, [r2, #4*18]             // r.re1[8]
 
     // im.both[0..14] += a.im.mix[0..4] * b.re.high[0..9]
-    mov.w   lr, #2                      // 2
+    mov.w   lr, #2
     umaal   r3, r1, lr, r12             // a.im.mix[0] += 2 * a.im1[0]
     umaal   r4, r1, lr, r5              // a.im.mix[1] += 2 * a.im1[1]
     ldr.w   r12, [r0, #4*22]            // a.im0[2]
@@ -1062,7 +1062,7 @@ fp2_mul_real_inner:
     str.w   lr, [sp, #4*11]             // im.both[10]
     str     r7, [sp, #4*12]             // im.both[11]
     vmov    r1, s13                     // &a
-    mov.w   r3, #2                      // 2
+    mov.w   r3, #2
     ldr.w   r12, [r1, #4*25]            // a.im0[5]
     ldr.w   r4, [r1, #4*35]             // a.im1[5]
     ldr.w   lr, [sp, #4*0]              // a.im.mix[4]
@@ -1759,7 +1759,7 @@ fp2_mul_real_inner:
     ldr.w   r12, [sp, #4*47]            // im0[14]
     ldr.w   lr, [sp, #4*15]             // im.both[14]
     str     r3, [r2, #4*23]             // r.im0[3]
-    movs    r3, #1                      // 1
+    movs    r3, #1
     umaal   r11, r12, r3, lr            // im0[14] += im.both[14]
     adcs.w  r11, r11, #0                // im0[14]
     ldr.w   lr, [sp, #4*10]             // im0[15]
@@ -1934,12 +1934,12 @@ fp2_norm_inner:
     ldr     r3, [r1, #4*0]              // a.re0[0]
     adds.w  r12, r2, r0                 // a.re.high[0]
     mvn     r2, r2                      // ~a.re1[0]
-    mov.w   r4, #15                     // 15
-    mov.w   lr, #2                      // 2
+    mov.w   r4, #15
+    mov.w   lr, #2
     umaal   r3, r4, lr, r2              // a.re.for1[0] += 2 * ~a.re1[0]
     str     r3, [sp, #4*0]              // a.re.for1[0]
     movs    r2, #0
-    movs    r5, #1                      // 1
+    movs    r5, #1
     umaal   r3, r2, r5, r12             // a.re.for0[0] += a.re.high[0]
     ldr     r6, [r1, #4*11]             // a.re1[1]
     str     r3, [sp, #4*10]             // a.re.for0[0]
@@ -1977,7 +1977,7 @@ fp2_norm_inner:
     mvn     r6, r6                      // ~a.re1[4]
     umaal   r7, r4, lr, r6              // a.re.for1[4] += 2 * ~a.re1[4]
     mov.w   r6, #0
-    mov.w   r8, #6                      // 6
+    mov.w   r8, #6
     vmov    r9, s0                      // cg[4]
     umaal   r7, r6, r8, r9              // a.re.for1[4] += 6 * cg[4]
     str     r7, [sp, #4*4]              // a.re.for1[4]
@@ -2050,7 +2050,7 @@ fp2_norm_inner:
     mvn     r2, r2                      // ~a.im1[0]
     ldr     r4, [r1, #4*20]             // a.im0[0]
     str     r7, [sp, #4*29]             // a.re.high[9]
-    mov.w   r6, #15                     // 15
+    mov.w   r6, #15
     umaal   r4, r6, lr, r2              // a.im.for1[0] += 2 * ~a.im1[0]
     str     r4, [sp, #4*30]             // a.im.for1[0]
     movs    r2, #0
@@ -2248,7 +2248,7 @@ fp2_norm_inner:
     umaal   r10, r11, r8, r4            // t.both[13] += a.re.mix[4] * a.re.high[9]
     str.w   r1, [sp, #4*66]             // t.both[10]
     vmov    r0, s13                     // &a
-    movs    r1, #2                      // 2
+    movs    r1, #2
     ldr     r2, [r0, #4*5]              // a.re0[5]
     ldr     r3, [r0, #4*15]             // a.re1[5]
     ldr     r4, [sp, #4*60]             // a.re.mix[4]
@@ -2363,7 +2363,7 @@ fp2_norm_inner:
     str     r7, [sp, #4*28]             // t.both[19]
 
     // t.both[0..14] += a.im.mix[0..4] * a.im.high[0..9]
-    movs    r5, #2                      // 2
+    movs    r5, #2
     umaal   r2, r1, r5, r3              // a.im.mix[0] += 2 * a.im1[0]
     umaal   r4, r1, r5, lr              // a.im.mix[1] += 2 * a.im1[1]
     ldr     r3, [r0, #4*22]             // a.im0[2]
@@ -2459,7 +2459,7 @@ fp2_norm_inner:
     umaal   r0, r10, r8, r5             // t.both[13] += a.im.mix[4] * a.im.high[9]
     str.w   r1, [sp, #4*65]             // t.both[10]
     vmov    r1, s13                     // &a
-    movs    r2, #2                      // 2
+    movs    r2, #2
     ldr     r3, [r1, #4*25]             // a.im0[5]
     ldr.w   r4, [r1, #4*35]             // a.im1[5]
     ldr     r5, [sp, #4*60]             // a.im.mix[4]
@@ -2921,7 +2921,7 @@ fp2_norm_inner:
     umaal   r5, r8, r4, r7              // t1[12] += a.im1[7] * a.im.for1[5]
     umaal   r8, r9, r6, r7              // t1[13] += a.im1[8] * a.im.for1[5]
     umaal   r9, r1, r0, r7              // t1[14] += a.im1[9] * a.im.for1[5]
-    movs    r2, #1                      // 1
+    movs    r2, #1
     ldr     r7, [sp, #4*55]             // t1[10]
     ldr.w   r10, [sp, #4*65]            // t.both[10]
     umaal   r11, r7, r2, r10            // t1[10] += t.both[10]
@@ -3333,7 +3333,7 @@ fp2_norm_inner:
     umaal   r5, r8, r4, r7              // t0[12] += a.im0[7] * a.im.for0[5]
     umaal   r8, r9, r6, r7              // t0[13] += a.im0[8] * a.im.for0[5]
     umaal   r9, r1, r0, r7              // t0[14] += a.im0[9] * a.im.for0[5]
-    movs    r2, #1                      // 1
+    movs    r2, #1
     ldr     r7, [sp, #4*16]             // t0[10]
     ldr.w   r10, [sp, #4*65]            // t.both[10]
     umaal   r11, r7, r2, r10            // t0[10] += t.both[10]

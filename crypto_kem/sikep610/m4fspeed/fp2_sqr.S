@@ -55,23 +55,23 @@ fp2_sqr_inner:
     ldr     r0, [r1, #4*10]             // a.re1[0]
     ldr     r2, [r1, #4*30]             // a.im1[0]
     subs.w  r3, r0, r2                  // diff1[0]
-    mov.w   r12, #2                     // 2
-    mov.w   r4, #7                      // 7
+    mov.w   r12, #2
+    mov.w   r4, #7
     mvn     lr, #2                      // zero[0]
     umaal   r3, r12, r4, lr             // diff.high[0] += 7 * zero[0]
     mvn     lr, #12                     // zero[0]
     movs    r5, #0
-    movs    r6, #2                      // 2
+    movs    r6, #2
     umaal   lr, r5, r6, r2              // 2im.high[0] += 2 * a.im1[0]
     str.w   lr, [sp, #4*0]              // 2im.high[0]
     mov.w   lr, #0
-    movs    r7, #1                      // 1
+    movs    r7, #1
     umaal   r0, lr, r7, r2              // sum1[0] += a.im1[0]
     ldr     r2, [r1, #4*11]             // a.re1[1]
     ldr.w   r8, [r1, #4*31]             // a.im1[1]
     str.w   r0, [sp, #4*10]             // sum1[0]
     sbcs.w  r0, r2, r8                  // diff1[1]
-    mov.w   r9, #0xffffffff             // 0xffffffff
+    mov.w   r9, #0xffffffff
     umaal   r0, r12, r4, r9             // diff.high[1] += 7 * 0xffffffff
     umaal   r9, r5, r6, r8              // 2im.high[1] += 2 * a.im1[1]
     str.w   r9, [sp, #4*1]              // 2im.high[1]
@@ -80,7 +80,7 @@ fp2_sqr_inner:
     ldr.w   r9, [r1, #4*32]             // a.im1[2]
     str.w   r2, [sp, #4*11]             // sum1[1]
     sbcs.w  r2, r8, r9                  // diff1[2]
-    mov.w   r10, #0xffffffff            // 0xffffffff
+    mov.w   r10, #0xffffffff
     umaal   r2, r12, r4, r10            // diff.high[2] += 7 * 0xffffffff
     str.w   r2, [sp, #4*22]             // diff.high[2]
     umaal   r10, r5, r6, r9             // 2im.high[2] += 2 * a.im1[2]
@@ -90,7 +90,7 @@ fp2_sqr_inner:
     ldr.w   r9, [r1, #4*33]             // a.im1[3]
     str.w   r8, [sp, #4*12]             // sum1[2]
     sbcs.w  r8, r2, r9                  // diff1[3]
-    mov.w   r10, #0xffffffff            // 0xffffffff
+    mov.w   r10, #0xffffffff
     umaal   r8, r12, r4, r10            // diff.high[3] += 7 * 0xffffffff
     str.w   r8, [sp, #4*23]             // diff.high[3]
     umaal   r10, r5, r6, r9             // 2im.high[3] += 2 * a.im1[3]
@@ -163,12 +163,12 @@ fp2_sqr_inner:
     // first digit of sum; diff, plus a zero: high = its second digit, for0 = its first - high, for1 = its first - c * high
     subs.w  r2, r12, r4                 // diff0[0]
     mvn     lr, r3                      // ~diff.high[0]
-    mov.w   r5, #14                     // 14
+    mov.w   r5, #14
     umaal   r2, r5, r6, lr              // diff.for1[0] += 2 * ~diff.high[0]
     mov.w   lr, #0
     umull   r8, r9, lr, lr              // two more zeros
-    mov.w   r10, #19                    // 19
-    mov.w   r11, #0xffffffff            // 0xffffffff
+    mov.w   r10, #19
+    mov.w   r11, #0xffffffff
     umaal   r2, lr, r10, r11            // diff.for1[0] += 19 * 0xffffffff
     str     r2, [sp, #4*30]             // diff.for1[0]
     umaal   r2, r8, r7, r3              // diff.for0[0] += diff.high[0]
@@ -296,7 +296,7 @@ fp2_sqr_inner:
     // 2im, plus a zero: high = its second digit, for0 = its first - high, for1 = its first - c * high
     adds    r0, r0, r0                  // 2im0[0]
     mvn     r2, r3                      // ~2im.high[0]
-    mov.w   r12, #1                     // 1
+    mov.w   r12, #1
     umaal   r0, r12, r6, r2             // 2im.for1[0] += 2 * ~2im.high[0]
     str     r0, [sp, #4*60]             // 2im.for1[0]
     movs    r2, #0
@@ -332,7 +332,7 @@ fp2_sqr_inner:
     mvn     lr, r8                      // ~2im.high[4]
     umaal   r0, r12, r6, lr             // 2im.for1[4] += 2 * ~2im.high[4]
     mov.w   lr, #0
-    mov.w   r9, #13                     // 13
+    mov.w   r9, #13
     vmov    r10, s0                     // cg[4]
     umaal   r0, lr, r9, r10             // 2im.for1[4] += 13 * cg[4]
     str.w   r0, [sp, #4*64]             // 2im.for1[4]
@@ -481,7 +481,7 @@ fp2_sqr_inner:
     umaal   r9, r11, r10, lr            // im.both[13] += a.re.mix[4] * 2im.high[9]
     str.w   r1, [sp, #4*91]             // im.both[10]
     vmov    r0, s13                     // &a
-    movs    r1, #2                      // 2
+    movs    r1, #2
     ldr.w   r12, [r0, #4*5]             // a.re0[5]
     ldr     r4, [r0, #4*15]             // a.re1[5]
     ldr.w   lr, [sp, #4*80]             // a.re.mix[4]
@@ -1211,7 +1211,7 @@ fp2_sqr_inner:
     umaal   r3, r5, r6, r0              // im1[16] += q.im0[7] * g[9]
     umaal   r5, r7, r8, r0              // im1[17] += q.im0[8] * g[9]
     umaal   r7, r9, r10, r0             // im1[18] += q.im0[9] * g[9]
-    movs    r0, #1                      // 1
+    movs    r0, #1
     ldr     r2, [sp, #4*64]             // im1[14]
     ldr.w   r12, [sp, #4*95]            // im.both[14]
     ldr.w   r6, [sp, #4*65]             // im1[15]
@@ -1298,7 +1298,7 @@ fp2_sqr_inner:
 
     // re.both[0..14] += sum.mix[0..4] * diff.high[0..9]
     mov.w   lr, #0
-    movs    r5, #2                      // 2
+    movs    r5, #2
     umaal   r0, lr, r5, r3              // sum.mix[0] += 2 * sum1[0]
     umaal   r12, lr, r5, r4             // sum.mix[1] += 2 * sum1[1]
     ldr     r3, [sp, #4*52]             // sum0[2]
@@ -1392,7 +1392,7 @@ fp2_sqr_inner:
     str     r5, [sp, #4*71]             // re.both[11]
 
     // re.both[5..19] += sum.mix[5..9] * diff.high[0..9]
-    mov.w   r12, #2                     // 2
+    mov.w   r12, #2
     umaal   r0, r1, r12, r3             // sum.mix[5] += 2 * sum1[5]
     ldr     r3, [sp, #4*56]             // sum0[6]
     ldr     r4, [sp, #4*16]             // sum1[6]
@@ -2112,7 +2112,7 @@ fp2_sqr_inner:
     umaal   r3, r5, r6, r0              // re1[16] += q.re0[7] * g[9]
     umaal   r5, r7, r8, r0              // re1[17] += q.re0[8] * g[9]
     umaal   r7, r9, r10, r0             // re1[18] += q.re0[9] * g[9]
-    movs    r0, #1                      // 1
+    movs    r0, #1
     ldr     r2, [sp, #4*14]             // re1[14]
     ldr.w   r12, [sp, #4*74]            // re.both[14]
     ldr.w   r6, [sp, #4*15]             // re1[15]

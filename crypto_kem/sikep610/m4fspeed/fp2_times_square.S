@@ -83,24 +83,24 @@ fp2_times_square_inner:
     ldr     r0, [r2, #4*10]             // b.re1[0]
     ldr     r1, [r2, #4*30]             // b.im1[0]
     subs.w  r3, r0, r1                  // diff1[0]
-    mov.w   r12, #2                     // 2
-    mov.w   r4, #5                      // 5
+    mov.w   r12, #2
+    mov.w   r4, #5
     mvn     lr, #2                      // zero[0]
     umaal   r3, r12, r4, lr             // diff.high[0] += 5 * zero[0]
     str     r3, [sp, #4*0]              // diff.high[0]
     mvn     r3, #8                      // zero[0]
     mov.w   lr, #0
-    movs    r5, #2                      // 2
+    movs    r5, #2
     umaal   r3, lr, r5, r1              // 2im.high[0] += 2 * b.im1[0]
     str     r3, [sp, #4*10]             // 2im.high[0]
     movs    r3, #0
-    movs    r6, #1                      // 1
+    movs    r6, #1
     umaal   r0, r3, r6, r1              // sum1[0] += b.im1[0]
     ldr     r1, [r2, #4*11]             // b.re1[1]
     ldr     r7, [r2, #4*31]             // b.im1[1]
     str     r0, [sp, #4*20]             // sum1[0]
     sbcs.w  r0, r1, r7                  // diff1[1]
-    mov.w   r8, #0xffffffff             // 0xffffffff
+    mov.w   r8, #0xffffffff
     umaal   r0, r12, r4, r8             // diff.high[1] += 5 * 0xffffffff
     str.w   r0, [sp, #4*1]              // diff.high[1]
     umaal   r8, lr, r5, r7              // 2im.high[1] += 2 * b.im1[1]
@@ -110,7 +110,7 @@ fp2_times_square_inner:
     ldr.w   r7, [r2, #4*32]             // b.im1[2]
     str     r1, [sp, #4*21]             // sum1[1]
     sbcs.w  r1, r0, r7                  // diff1[2]
-    mov.w   r8, #0xffffffff             // 0xffffffff
+    mov.w   r8, #0xffffffff
     umaal   r1, r12, r4, r8             // diff.high[2] += 5 * 0xffffffff
     str.w   r1, [sp, #4*2]              // diff.high[2]
     umaal   r8, lr, r5, r7              // 2im.high[2] += 2 * b.im1[2]
@@ -120,7 +120,7 @@ fp2_times_square_inner:
     ldr.w   r7, [r2, #4*33]             // b.im1[3]
     str     r0, [sp, #4*22]             // sum1[2]
     sbcs.w  r0, r1, r7                  // diff1[3]
-    mov.w   r8, #0xffffffff             // 0xffffffff
+    mov.w   r8, #0xffffffff
     umaal   r0, r12, r4, r8             // diff.high[3] += 5 * 0xffffffff
     str.w   r0, [sp, #4*3]              // diff.high[3]
     umaal   r8, lr, r5, r7              // 2im.high[3] += 2 * b.im1[3]
@@ -194,12 +194,12 @@ fp2_times_square_inner:
     // first digit of sum; diff, plus a zero: high = its second digit, for0 = its first - high, for1 = its first - c * high
     subs    r1, r0, r3                  // diff0[0]
     mvn     r4, r12                     // ~diff.high[0]
-    mov.w   lr, #10                     // 10
+    mov.w   lr, #10
     umaal   r1, lr, r5, r4              // diff.for1[0] += 2 * ~diff.high[0]
     mov.w   r4, #0
     umull   r7, r8, r4, r4              // two more zeros
-    mov.w   r9, #13                     // 13
-    mov.w   r10, #0xffffffff            // 0xffffffff
+    mov.w   r9, #13
+    mov.w   r10, #0xffffffff
     umaal   r1, r4, r9, r10             // diff.for1[0] += 13 * 0xffffffff
     str     r1, [sp, #4*30]             // diff.for1[0]
     umaal   r1, r7, r6, r12             // diff.for0[0] += diff.high[0]
@@ -326,7 +326,7 @@ fp2_times_square_inner:
     // 2im, plus a zero: high = its second digit, for0 = its first - high, for1 = its first - c * high
     adds    r0, r0, r0                  // 2im0[0]
     mvn     r1, r3                      // ~2im.high[0]
-    mov.w   r12, #1                     // 1
+    mov.w   r12, #1
     umaal   r0, r12, r5, r1             // 2im.for1[0] += 2 * ~2im.high[0]
     str     r0, [sp, #4*60]             // 2im.for1[0]
     movs    r1, #0
@@ -362,7 +362,7 @@ fp2_times_square_inner:
     mvn     r3, r4                      // ~2im.high[4]
     umaal   r0, r12, r5, r3             // 2im.for1[4] += 2 * ~2im.high[4]
     movs    r3, #0
-    mov.w   lr, #9                      // 9
+    mov.w   lr, #9
     vmov    r7, s0                      // cg[4]
     umaal   r0, r3, lr, r7              // 2im.for1[4] += 9 * cg[4]
     str     r0, [sp, #4*64]             // 2im.for1[4]
@@ -517,7 +517,7 @@ fp2_times_square_inner:
     str     r7, [sp, #4*92]             // b^2.im.both[11]
     str.w   r10, [sp, #4*93]            // b^2.im.both[12]
     vmov    r0, s14                     // &b
-    movs    r3, #2                      // 2
+    movs    r3, #2
     ldr.w   r12, [r0, #4*5]             // b.re0[5]
     ldr.w   lr, [r0, #4*15]             // b.re1[5]
     ldr     r5, [sp, #4*80]             // b.re.mix[4]
@@ -1321,7 +1321,7 @@ fp2_times_square_inner:
 
     // b^2.re.both[0..14] += sum.mix[0..4] * diff.high[0..9]
     mov.w   r12, #0
-    movs    r4, #2                      // 2
+    movs    r4, #2
     umaal   r0, r12, r4, r1             // sum.mix[0] += 2 * sum1[0]
     umaal   r2, r12, r4, r3             // sum.mix[1] += 2 * sum1[1]
     ldr     r1, [sp, #4*52]             // sum0[2]
@@ -1418,7 +1418,7 @@ fp2_times_square_inner:
     str.w   r10, [sp, #4*119]           // b^2.re.both[12]
 
     // b^2.re.both[5..19] += sum.mix[5..9] * diff.high[0..9]
-    mov.w   lr, #2                      // 2
+    mov.w   lr, #2
     umaal   r0, r1, lr, r2              // sum.mix[5] += 2 * sum1[5]
     ldr     r2, [sp, #4*56]             // sum0[6]
     ldr     r5, [sp, #4*26]             // sum1[6]
@@ -2215,15 +2215,15 @@ fp2_times_square_inner:
     str.w   r6, [sp, #4*9]              // b^2.re1[9]
 
     // for_re, plus a zero: high = its second digit, for0 = its first - high, for1 = its first - c * high
-    mov.w   lr, #1                      // 1
+    mov.w   lr, #1
     umaal   r2, r1, lr, r3              // -for_re1[0] += a.im1[0]
     mvn     r3, #24                     // zero[0]
     subs    r3, r3, r2                  // for_re.high[0]
     movs    r5, #0
     umaal   r12, r5, lr, r4             // -for_re0[0] += a.im0[0]
     mvn     r12, r12                    // ~-for_re0[0]
-    mov.w   r4, #38                     // 38
-    movs    r6, #2                      // 2
+    mov.w   r4, #38
+    movs    r6, #2
     umaal   r12, r4, r6, r2             // for_re.for1[0] += 2 * -for_re1[0]
     str.w   r12, [sp, #4*10]            // for_re.for1[0]
     str     r3, [sp, #4*20]             // for_re.high[0]
@@ -2235,7 +2235,7 @@ fp2_times_square_inner:
     ldr.w   r9, [r0, #4*21]             // a.im0[1]
     str.w   r12, [sp, #4*30]            // for_re.for0[0]
     umaal   r3, r1, lr, r7              // -for_re1[1] += a.im1[1]
-    mov.w   r12, #0xffffffff            // 0xffffffff
+    mov.w   r12, #0xffffffff
     sbcs.w  r7, r12, r3                 // for_re.high[1]
     umaal   r8, r5, lr, r9              // -for_re0[1] += a.im0[1]
     mvn     r8, r8                      // ~-for_re0[1]
@@ -2281,7 +2281,7 @@ fp2_times_square_inner:
     mvn     r12, r12                    // ~-for_re0[4]
     umaal   r12, r4, r6, r3             // for_re.for1[4] += 2 * -for_re1[4]
     mov.w   r3, #0
-    mov.w   r7, #12                     // 12
+    mov.w   r7, #12
     vmov    r9, s0                      // cg[4]
     umaal   r12, r3, r7, r9             // for_re.for1[4] += 12 * cg[4]
     str.w   r12, [sp, #4*14]            // for_re.for1[4]
@@ -2382,7 +2382,7 @@ fp2_times_square_inner:
     movs    r1, #0
     umaal   r3, r1, r6, r2              // for_im.high[0] += 2 * a.im1[0]
     mvn     r2, r2                      // ~a.im1[0]
-    movs    r5, #2                      // 2
+    movs    r5, #2
     umaal   r12, r5, r6, r2             // im.for1[0] += 2 * ~a.im1[0]
     movs    r2, #0
     umaal   r4, r2, r6, r12             // for_im.for1[0] += 2 * im.for1[0]
@@ -2506,7 +2506,7 @@ fp2_times_square_inner:
     // re, plus a zero: high = its second digit, for0 = its first - high, for1 = its first - c * high
     adds    r3, r1, r3                  // re.high[0]
     mvn     r1, r1                      // ~a.re1[0]
-    mov.w   r12, #7                     // 7
+    mov.w   r12, #7
     umaal   r2, r12, r6, r1             // re.for1[0] += 2 * ~a.re1[0]
     str     r2, [sp, #4*107]            // re.for1[0]
     str     r3, [sp, #4*117]            // re.high[0]
@@ -2743,7 +2743,7 @@ fp2_times_square_inner:
     str.w   r8, [sp, #4*162]            // shared.both[11]
     str.w   r10, [sp, #4*163]           // shared.both[12]
     str     r0, [sp, #4*164]            // shared.both[13]
-    movs    r0, #1                      // 1
+    movs    r0, #1
     ldr     r1, [sp, #4*61]             // b^2.re0[5]
     ldr.w   r12, [sp, #4*141]           // b^2.mixed0[4]
     ldr     r4, [sp, #4*81]             // b^2.im0[5]
@@ -2759,7 +2759,7 @@ fp2_times_square_inner:
     ldr     r5, [sp, #4*62]             // b^2.re0[6]
     ldr     r6, [sp, #4*82]             // b^2.im0[6]
     str     r4, [sp, #4*51]             // b^2.mixed1[5]
-    movs    r7, #2                      // 2
+    movs    r7, #2
     umaal   r1, lr, r7, r4              // b^2.mixed.mix[5] += 2 * b^2.mixed1[5]
     umaal   r5, r12, r0, r6             // b^2.mixed0[6] += b^2.im0[6]
     ldr     r4, [sp, #4*6]              // b^2.re1[6]
@@ -3299,7 +3299,7 @@ fp2_times_square_inner:
 
     // re.both[0..14] += b^2.im.mix[0..4] * for_re.high[0..9]
     movs    r0, #0
-    movs    r4, #2                      // 2
+    movs    r4, #2
     umaal   r1, r0, r4, r2              // b^2.im.mix[0] += 2 * b^2.im1[0]
     umaal   r3, r0, r4, r12             // b^2.im.mix[1] += 2 * b^2.im1[1]
     ldr     r2, [sp, #4*78]             // b^2.im0[2]
@@ -3396,7 +3396,7 @@ fp2_times_square_inner:
     str.w   r10, [sp, #4*115]           // re.both[12]
 
     // re.both[5..19] += b^2.im.mix[5..9] * for_re.high[0..9]
-    mov.w   lr, #2                      // 2
+    mov.w   lr, #2
     umaal   r1, r2, lr, r3              // b^2.im.mix[5] += 2 * b^2.im1[5]
     ldr     r3, [sp, #4*82]             // b^2.im0[6]
     ldr     r5, [sp, #4*103]            // b^2.im1[6]
@@ -3646,7 +3646,7 @@ fp2_times_square_inner:
     umaal   lr, r7, r6, r1              // re1[12] += b^2.im1[7] * for_re.for1[5]
     umaal   r7, r8, r9, r1              // re1[13] += b^2.im1[8] * for_re.for1[5]
     umaal   r8, r3, r11, r1             // re1[14] += b^2.im1[9] * for_re.for1[5]
-    movs    r1, #1                      // 1
+    movs    r1, #1
     ldr     r2, [sp, #4*113]            // re.both[10]
     ldr.w   r10, [sp, #4*154]           // shared1[10]
     umaal   r4, r2, r1, r10             // re1[10] += shared1[10]
@@ -3872,7 +3872,7 @@ fp2_times_square_inner:
     umaal   lr, r7, r6, r1              // re0[12] += b^2.im0[7] * for_re.for0[5]
     umaal   r7, r8, r9, r1              // re0[13] += b^2.im0[8] * for_re.for0[5]
     umaal   r8, r3, r11, r1             // re0[14] += b^2.im0[9] * for_re.for0[5]
-    movs    r1, #1                      // 1
+    movs    r1, #1
     ldr     r2, [sp, #4*113]            // re.both[10]
     ldr.w   r10, [sp, #4*124]           // shared0[10]
     umaal   r4, r2, r1, r10             // re0[10] += shared0[10]
@@ -4076,7 +4076,7 @@ fp2_times_square_inner:
     str     r2, [sp, #4*14]             // re1[13]
 
     // im.both[0..14] += b^2.re.mix[0..4] * for_im.high[0..9]
-    movs    r2, #2                      // 2
+    movs    r2, #2
     umaal   r1, r0, r2, r3              // b^2.re.mix[0] += 2 * b^2.re1[0]
     ldr     r3, [sp, #4*57]             // b^2.re0[1]
     ldr.w   r12, [sp, #4*1]             // b^2.re1[1]
@@ -4176,7 +4176,7 @@ fp2_times_square_inner:
     str.w   r10, [sp, #4*116]           // im.both[12]
 
     // im.both[5..19] += b^2.re.mix[5..9] * for_im.high[0..9]
-    movs    r4, #2                      // 2
+    movs    r4, #2
     umaal   r1, r3, r4, r12             // b^2.re.mix[5] += 2 * b^2.re1[5]
     ldr.w   r12, [sp, #4*62]            // b^2.re0[6]
     ldr     r5, [sp, #4*6]              // b^2.re1[6]
@@ -4426,7 +4426,7 @@ fp2_times_square_inner:
     umaal   lr, r7, r6, r1              // im1[12] += b^2.re1[7] * for_im.for1[5]
     umaal   r7, r8, r9, r1              // im1[13] += b^2.re1[8] * for_im.for1[5]
     umaal   r8, r3, r11, r1             // im1[14] += b^2.re1[9] * for_im.for1[5]
-    movs    r1, #1                      // 1
+    movs    r1, #1
     ldr     r2, [sp, #4*114]            // im.both[10]
     ldr.w   r10, [sp, #4*154]           // shared1[10]
     umaal   r4, r2, r1, r10             // im1[10] += shared1[10]
@@ -4652,7 +4652,7 @@ fp2_times_square_inner:
     umaal   lr, r7, r6, r1              // im0[12] += b^2.re0[7] * for_im.for0[5]
     umaal   r7, r8, r9, r1              // im0[13] += b^2.re0[8] * for_im.for0[5]
     umaal   r8, r3, r11, r1             // im0[14] += b^2.re0[9] * for_im.for0[5]
-    movs    r1, #1                      // 1
+    movs    r1, #1
     ldr     r2, [sp, #4*114]            // im.both[10]
     ldr.w   r10, [sp, #4*124]           // shared0[10]
     umaal   r4, r2, r1, r10             // im0[10] += shared0[10]

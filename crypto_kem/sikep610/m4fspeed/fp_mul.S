@@ -45,12 +45,12 @@ fp_mul_inner:
     ldr.w   r12, [r2, #4*0]             // b0[0]
     adds    r0, r3, r0                  // b.high[0]
     mvn     r3, r3                      // ~b1[0]
-    mov.w   r4, #27                     // 27
-    mov.w   lr, #2                      // 2
+    mov.w   r4, #27
+    mov.w   lr, #2
     umaal   r12, r4, lr, r3             // b.for1[0] += 2 * ~b1[0]
     str.w   r12, [sp, #4*0]             // b.for1[0]
     movs    r3, #0
-    movs    r5, #1                      // 1
+    movs    r5, #1
     umaal   r12, r3, r5, r0             // b.for0[0] += b.high[0]
     ldr     r6, [r2, #4*11]             // b1[1]
     ldr     r7, [r2, #4*1]              // b0[1]
@@ -86,7 +86,7 @@ fp_mul_inner:
     mvn     r7, r7                      // ~b1[4]
     umaal   r9, r4, lr, r7              // b.for1[4] += 2 * ~b1[4]
     mov.w   r7, #0
-    mov.w   r8, #12                     // 12
+    mov.w   r8, #12
     vmov    r10, s0                     // cg[4]
     umaal   r9, r7, r8, r10             // b.for1[4] += 12 * cg[4]
     str.w   r9, [sp, #4*4]              // b.for1[4]
@@ -249,7 +249,7 @@ fp_mul_inner:
     umaal   r9, r11, r10, r12           // t.both[13] += a.mix[4] * b.high[9]
     str.w   r0, [sp, #4*41]             // t.both[10]
     vmov    r0, s13                     // &a
-    movs    r3, #2                      // 2
+    movs    r3, #2
     ldr.w   r12, [r0, #4*5]             // a0[5]
     ldr     r4, [r0, #4*15]             // a1[5]
     ldr     r5, [sp, #4*30]             // a.mix[4]
@@ -981,7 +981,7 @@ fp_mul_inner:
     ldr     r2, [sp, #4*5]              // t1[14]
     ldr.w   r12, [sp, #4*45]            // t.both[14]
     str     r0, [r1, #4*13]             // r1[3]
-    movs    r0, #1                      // 1
+    movs    r0, #1
     umaal   lr, r2, r0, r12             // t1[14] += t.both[14]
     adcs.w  lr, lr, #0                  // t1[14]
     ldr     r4, [sp, #4*6]              // t1[15]

@@ -44,12 +44,12 @@ fp_mul:
     ldr.w   r12, [r2, #4*0]             // b0[0]
     adds    r0, r3, r0                  // b.high[0]
     mvn     r3, r3                      // ~b1[0]
-    mov.w   r4, #27                     // 27
-    mov.w   lr, #2                      // 2
+    mov.w   r4, #27
+    mov.w   lr, #2
     umaal   r12, r4, lr, r3             // b.for1[0] += 2 * ~b1[0]
     str.w   r12, [sp, #4*0]             // b.for1[0]
     movs    r3, #0
-    movs    r5, #1                      // 1
+    movs    r5, #1
     umaal   r12, r3, r5, r0             // b.for0[0] += b.high[0]
     ldr     r6, [r2, #4*11]             // b1[1]
     ldr     r7, [r2, #4*1]              // b0[1]
@@ -85,7 +85,7 @@ fp_mul:
     mvn     r7, r7                      // ~b1[4]
     umaal   r9, r4, lr, r7              // b.for1[4] += 2 * ~b1[4]
     mov.w   r7, #0
-    mov.w   r8, #12                     // 12
+    mov.w   r8, #12
     mov.w   r10, #0x2000000             // zero[4]
     umaal   r9, r7, r8, r10             // b.for1[4] += 12 * zero[4]
     str.w   r9, [sp, #4*4]              // b.for1[4]
@@ -259,7 +259,7 @@ fp_mul:
     str.w   r1, [sp, #4*41]             // t.both[10]
     str.w   lr, [sp, #4*42]             // t.both[11]
     vmov    r0, s1                      // &a
-    movs    r1, #2                      // 2
+    movs    r1, #2
     ldr     r2, [r0, #4*5]              // a0[5]
     ldr     r3, [r0, #4*15]             // a1[5]
     ldr     r4, [sp, #4*30]             // a.mix[4]
@@ -1004,7 +1004,7 @@ fp_mul:
     ldr     r1, [sp, #4*4]              // t1[14]
     ldr     r2, [sp, #4*45]             // t.both[14]
     str     r0, [r5, #4*13]             // r1[3]
-    movs    r0, #1                      // 1
+    movs    r0, #1
     umaal   r4, r1, r0, r2              // t1[14] += t.both[14]
     adcs.w  r4, r4, #0                  // t1[14]
     ldr.w   r12, [sp, #4*5]             // t1[15]

@@ -38,12 +38,12 @@ wide_mul:
     ldr.w   r12, [r2, #4*0]             // b0[0]
     adds    r0, r3, r0                  // b.high[0]
     mvn     r3, r3                      // ~b1[0]
-    mov.w   r4, #27                     // 27
-    mov.w   lr, #2                      // 2
+    mov.w   r4, #27
+    mov.w   lr, #2
     umaal   r12, r4, lr, r3             // b.for1[0] += 2 * ~b1[0]
     str.w   r12, [sp, #4*0]             // b.for1[0]
     movs    r3, #0
-    movs    r5, #1                      // 1
+    movs    r5, #1
     umaal   r12, r3, r5, r0             // b.for0[0] += b.high[0]
     ldr     r6, [r2, #4*11]             // b1[1]
     ldr     r7, [r2, #4*1]              // b0[1]
@@ -79,7 +79,7 @@ wide_mul:
     mvn     r7, r7                      // ~b1[4]
     umaal   r9, r4, lr, r7              // b.for1[4] += 2 * ~b1[4]
     mov.w   r7, #0
-    mov.w   r8, #12                     // 12
+    mov.w   r8, #12
     mov.w   r10, #0x2000000             // zero[4]
     umaal   r9, r7, r8, r10             // b.for1[4] += 12 * zero[4]
     str.w   r9, [sp, #4*4]              // b.for1[4]
@@ -256,7 +256,7 @@ wide_mul:
     str     r2, [sp, #4*38]             // r.both[10]
     str     r6, [sp, #4*39]             // r.both[11]
     vmov    r0, s1                      // &a
-    movs    r2, #2                      // 2
+    movs    r2, #2
     ldr     r3, [r0, #4*5]              // a0[5]
     ldr.w   r4, [r0, #4*15]             // a1[5]
     ldr.w   lr, [sp, #4*30]             // a.mix[4]
@@ -830,12 +830,12 @@ wide_mul_add_reduce:
     ldr.w   r12, [r2, #4*0]             // b0[0]
     adds    r0, r3, r0                  // b.high[0]
     mvn     r3, r3                      // ~b1[0]
-    mov.w   r4, #27                     // 27
-    mov.w   lr, #2                      // 2
+    mov.w   r4, #27
+    mov.w   lr, #2
     umaal   r12, r4, lr, r3             // b.for1[0] += 2 * ~b1[0]
     str.w   r12, [sp, #4*0]             // b.for1[0]
     movs    r3, #0
-    movs    r5, #1                      // 1
+    movs    r5, #1
     umaal   r12, r3, r5, r0             // b.for0[0] += b.high[0]
     ldr     r6, [r2, #4*11]             // b1[1]
     ldr     r7, [r2, #4*1]              // b0[1]
@@ -871,7 +871,7 @@ wide_mul_add_reduce:
     mvn     r7, r7                      // ~b1[4]
     umaal   r9, r4, lr, r7              // b.for1[4] += 2 * ~b1[4]
     mov.w   r7, #0
-    mov.w   r8, #12                     // 12
+    mov.w   r8, #12
     mov.w   r10, #0x2000000             // zero[4]
     umaal   r9, r7, r8, r10             // b.for1[4] += 12 * zero[4]
     str.w   r9, [sp, #4*4]              // b.for1[4]
@@ -1045,7 +1045,7 @@ wide_mul_add_reduce:
     str.w   r1, [sp, #4*41]             // t.both[10]
     str.w   lr, [sp, #4*42]             // t.both[11]
     vmov    r0, s2                      // &a
-    movs    r1, #2                      // 2
+    movs    r1, #2
     ldr     r2, [r0, #4*5]              // a0[5]
     ldr     r3, [r0, #4*15]             // a1[5]
     ldr     r4, [sp, #4*30]             // a.mix[4]
@@ -1312,7 +1312,7 @@ wide_mul_add_reduce:
     umaal   r11, r6, r0, r10            // t1[14] += a1[9] * b.for1[5]
     ldr.w   r1, [r1, #4*30]             // c1[10]
     ldr.w   lr, [sp, #4*41]             // t.both[10]
-    mov.w   r10, #1                     // 1
+    mov.w   r10, #1
     umaal   r7, lr, r10, r1             // t1[10] += c1[10]
     ldr     r1, [sp, #4*6]              // b.for1[6]
     str     r7, [sp, #4*29]             // t1[10]
@@ -1337,7 +1337,7 @@ wide_mul_add_reduce:
     ldr.w   lr, [sp, #4*52]             // t1[12]
     ldr.w   r10, [sp, #4*43]            // t.both[12]
     str     r0, [sp, #4*2]              // a1[9]
-    movs    r0, #1                      // 1
+    movs    r0, #1
     umaal   r1, lr, r0, r10             // t1[12] += t.both[12]
     ldr.w   r10, [r7, #4*32]            // c1[12]
     adcs.w  r1, r1, r10                 // t1[12]
@@ -1551,7 +1551,7 @@ wide_mul_add_reduce:
     umaal   r11, lr, r0, r9             // t0[14] += a0[9] * b.for0[5]
     ldr     r7, [r7, #4*10]             // c0[10]
     ldr     r4, [sp, #4*41]             // t.both[10]
-    mov.w   r9, #1                      // 1
+    mov.w   r9, #1
     umaal   r6, r4, r9, r7              // t0[10] += c0[10]
     ldr     r7, [sp, #4*16]             // b.for0[6]
     str     r6, [sp, #4*41]             // t0[10]
@@ -1576,7 +1576,7 @@ wide_mul_add_reduce:
     ldr     r4, [sp, #4*28]             // t0[12]
     ldr.w   r9, [sp, #4*43]             // t.both[12]
     str     r0, [sp, #4*11]             // a0[9]
-    mov.w   r0, #1                      // 1
+    mov.w   r0, #1
     umaal   r6, r4, r0, r9              // t0[12] += t.both[12]
     ldr.w   r9, [r7, #4*12]             // c0[12]
     adcs.w  r6, r6, r9                  // t0[12]

@@ -27,7 +27,7 @@ fp_add:
 
     // a + b - 2p, in one pass
     movs    r0, #0
-    mov.w   r5, #1                      // 1
+    mov.w   r5, #1
     umaal   r3, r0, r5, r12             // r[0] += b[0]
     mvn     r12, #1                     // 2p[0]
     subs.w  r3, r3, r12                 // r[0]
@@ -171,7 +171,7 @@ fp_add:
     ldr.w   r12, [sp, #4*0]             // &r
     ldr.w   r11, [sp, #4*1]             // r[6]
     str.w   r3, [r12, #4*0]             // r[0]
-    mov.w   r3, #0xffffffff             // 0xffffffff
+    mov.w   r3, #0xffffffff
     umaal   r4, r5, r2, r3              // r[1] += borrow * 0xffffffff
     str.w   r4, [r12, #4*1]             // r[1]
     umaal   lr, r5, r2, r3              // r[2] += borrow * 0xffffffff
@@ -368,7 +368,7 @@ fp_sub:
     // add 2p times the borrow
     umaal   r3, r2, r1, r9              // r[0] += borrow * 2p[0]
     str     r3, [r0, #4*0]              // r[0]
-    mov.w   r3, #0xffffffff             // 0xffffffff
+    mov.w   r3, #0xffffffff
     umaal   r4, r2, r1, r3              // r[1] += borrow * 0xffffffff
     str     r4, [r0, #4*1]              // r[1]
     umaal   r5, r2, r1, r3              // r[2] += borrow * 0xffffffff
@@ -586,7 +586,7 @@ fp_sub_lazy:
     ldr     r4, [r2, #4*0]              // b[0]
     subs.w  r12, r12, r4                // r[0]
     movs    r4, #0
-    mov.w   lr, #0xffffffff             // 0xffffffff
+    mov.w   lr, #0xffffffff
     umaal   r12, r4, r3, lr             // r[0] += k * 0xffffffff
     ldr     r5, [r1, #4*1]              // a[1]
     ldr     r6, [r2, #4*1]              // b[1]

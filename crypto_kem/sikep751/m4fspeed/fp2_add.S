@@ -254,7 +254,7 @@ fp2_sub_lazy_inner:
     ldr     r4, [r2, #4*0]              // b.re0[0]
     subs.w  r12, r12, r4                // r.re0[0]
     movs    r4, #0
-    mov.w   lr, #0xffffffff             // 0xffffffff
+    mov.w   lr, #0xffffffff
     umaal   r12, r4, r3, lr             // r.re0[0] += k * 0xffffffff
     ldr     r5, [r1, #4*1]              // a.re0[1]
     ldr     r6, [r2, #4*1]              // b.re0[1]
@@ -556,12 +556,12 @@ fp2_sum_diff_inner:
     ldr     r4, [r3, #4*0]              // b.re0[0]
     subs.w  lr, r12, r4                 // diff.re0[0]
     movs    r5, #0
-    mov.w   r6, #2                      // 2
-    mov.w   r7, #0xffffffff             // 0xffffffff
+    mov.w   r6, #2
+    mov.w   r7, #0xffffffff
     umaal   lr, r5, r6, r7              // diff.re0[0] += 2 * 0xffffffff
     str.w   lr, [r1, #4*0]              // diff.re0[0]
     mov.w   lr, #0
-    mov.w   r8, #1                      // 1
+    mov.w   r8, #1
     umaal   r12, lr, r8, r4             // sum.re0[0] += b.re0[0]
     ldr.w   r4, [r2, #4*1]              // a.re0[1]
     ldr.w   r9, [r3, #4*1]              // b.re0[1]
@@ -748,7 +748,7 @@ fp2_sum_diff_inner:
     // a.re1 + b.re1 and a.re1 - b.re1
     subs.w  lr, r12, r4                 // diff.re1[0]
     movs    r5, #0
-    mov.w   r7, #0xffffffff             // 0xffffffff
+    mov.w   r7, #0xffffffff
     umaal   lr, r5, r6, r7              // diff.re1[0] += 2 * 0xffffffff
     str.w   lr, [r1, #4*12]             // diff.re1[0]
     mov.w   lr, #0

@@ -103,12 +103,12 @@ fp2_cross_sum_inner:
     ldr.w   r2, [r1, #4*48]             // a.z.re0[0]
     subs    r3, r0, r2                  // v.re0[0]
     mov.w   r12, #0
-    movs    r4, #2                      // 2
-    mov.w   lr, #0xffffffff             // 0xffffffff
+    movs    r4, #2
+    mov.w   lr, #0xffffffff
     umaal   r3, r12, r4, lr             // v.re0[0] += 2 * 0xffffffff
     str     r3, [sp, #4*0]              // v.re0[0]
     movs    r3, #0
-    movs    r5, #1                      // 1
+    movs    r5, #1
     umaal   r0, r3, r5, r2              // u.re0[0] += a.z.re0[0]
     ldr     r2, [r1, #4*1]              // a.x.re0[1]
     ldr.w   r6, [r1, #4*49]             // a.z.re0[1]
@@ -483,7 +483,7 @@ fp2_cross_sum_inner:
     str.w   r1, [sp, #4*96]             // u.mixed0[0]
     adds.w  r2, r2, r12                 // u.mixed1[0]
     mov.w   r12, #0
-    mov.w   r4, #3                      // 3
+    mov.w   r4, #3
     umaal   r1, r12, r4, r2             // u.mixed.mix[0] += 3 * u.mixed1[0]
     ldr     r6, [sp, #4*13]             // u.re0[1]
     ldr     r7, [sp, #4*37]             // u.im0[1]
@@ -648,7 +648,7 @@ fp2_cross_sum_inner:
     str.w   lr, [sp, #4*134]            // s.shared.both[14]
     str     r5, [sp, #4*135]            // s.shared.both[15]
     str.w   r10, [sp, #4*137]           // s.shared.both[17]
-    movs    r0, #1                      // 1
+    movs    r0, #1
     ldr     r1, [sp, #4*18]             // u.re0[6]
     ldr     r3, [sp, #4*102]            // u.mixed0[5]
     ldr.w   r12, [sp, #4*42]            // u.im0[6]
@@ -664,7 +664,7 @@ fp2_cross_sum_inner:
     ldr     r4, [sp, #4*19]             // u.re0[7]
     ldr.w   lr, [sp, #4*43]             // u.im0[7]
     str.w   r2, [sp, #4*114]            // u.mixed1[6]
-    mov.w   r5, #3                      // 3
+    mov.w   r5, #3
     umaal   r1, r12, r5, r2             // u.mixed.mix[6] += 3 * u.mixed1[6]
     umaal   r4, r3, r0, lr              // u.mixed0[7] += u.im0[7]
     ldr     r2, [sp, #4*67]             // u.re1[7]
@@ -838,14 +838,14 @@ fp2_cross_sum_inner:
     str.w   r11, [sp, #4*143]           // s.shared.both[23]
 
     // s.shared.both[0..17] += b.mixed.mix[0..5] * c1.re.high[0..11]
-    mov.w   r12, #1                     // 1
+    mov.w   r12, #1
     umaal   r2, r1, r12, r3             // b.mixed0[0] += b.im0[0]
     ldr     r3, [r0, #4*12]             // b.re1[0]
     ldr.w   r4, [r0, #4*36]             // b.im1[0]
     str     r2, [sp, #4*144]            // b.mixed0[0]
     adds    r3, r3, r4                  // b.mixed1[0]
     movs    r4, #0
-    mov.w   lr, #3                      // 3
+    mov.w   lr, #3
     umaal   r2, r4, lr, r3              // b.mixed.mix[0] += 3 * b.mixed1[0]
     ldr     r5, [r0, #4*1]              // b.re0[1]
     ldr     r6, [r0, #4*25]             // b.im0[1]
@@ -1013,7 +1013,7 @@ fp2_cross_sum_inner:
     str.w   r0, [sp, #4*171]            // s.shared.both[15]
     str.w   r10, [sp, #4*172]           // s.shared.both[16]
     vmov    r0, s15                     // &b
-    movs    r1, #1                      // 1
+    movs    r1, #1
     ldr     r2, [r0, #4*6]              // b.re0[6]
     ldr.w   r3, [r0, #4*30]             // b.im0[6]
     ldr.w   r12, [sp, #4*150]           // b.mixed0[5]
@@ -1029,7 +1029,7 @@ fp2_cross_sum_inner:
     ldr.w   lr, [r0, #4*7]              // b.re0[7]
     ldr     r5, [r0, #4*31]             // b.im0[7]
     str     r3, [sp, #4*162]            // b.mixed1[6]
-    mov.w   r6, #3                      // 3
+    mov.w   r6, #3
     umaal   r2, r4, r6, r3              // b.mixed.mix[6] += 3 * b.mixed1[6]
     umaal   lr, r12, r1, r5             // b.mixed0[7] += b.im0[7]
     ldr     r3, [r0, #4*19]             // b.re1[7]
@@ -1681,7 +1681,7 @@ fp2_cross_sum_inner:
     ldr.w   r8, [sp, #4*180]            // s.shared0[12]
     ldr.w   r9, [sp, #4*132]            // s.shared.both[12]
     str.w   r11, [sp, #4*96]            // s.shared0[18]
-    mov.w   r11, #1                     // 1
+    mov.w   r11, #1
     umaal   lr, r8, r11, r9             // s.shared0[12] += s.shared.both[12]
     str.w   lr, [sp, #4*180]            // s.shared0[12]
     vmov    lr, s24                     // c1.re.for0[7]
@@ -2254,7 +2254,7 @@ fp2_cross_sum_inner:
     ldr.w   r8, [sp, #4*108]            // s.shared1[12]
     ldr.w   r9, [sp, #4*132]            // s.shared.both[12]
     str.w   r11, [sp, #4*120]           // s.shared1[18]
-    mov.w   r11, #1                     // 1
+    mov.w   r11, #1
     umaal   lr, r8, r11, r9             // s.shared1[12] += s.shared.both[12]
     str.w   lr, [sp, #4*108]            // s.shared1[12]
     vmov    lr, s24                     // c1.re.for1[7]
@@ -2375,7 +2375,7 @@ fp2_cross_sum_inner:
 
     // s.re.both[0..17] += u.im.mix[0..5] * c0.for_re.high[0..11]
     mov.w   r1, #0
-    mov.w   r5, #3                      // 3
+    mov.w   r5, #3
     umaal   r0, r1, r5, r2              // u.im.mix[0] += 3 * u.im1[0]
     umaal   r3, r1, r5, r12             // u.im.mix[1] += 3 * u.im1[1]
     umaal   r4, r1, r5, lr              // u.im.mix[2] += 3 * u.im1[2]
@@ -2503,7 +2503,7 @@ fp2_cross_sum_inner:
     str     r5, [sp, #4*133]            // s.re.both[12]
     str     r6, [sp, #4*134]            // s.re.both[13]
     str.w   r8, [sp, #4*135]            // s.re.both[14]
-    mov.w   r0, #3                      // 3
+    mov.w   r0, #3
     ldr     r2, [sp, #4*42]             // u.im0[6]
     ldr     r3, [sp, #4*120]            // u.im.mix[5]
     ldr.w   r12, [sp, #4*90]            // u.im1[6]
@@ -2660,7 +2660,7 @@ fp2_cross_sum_inner:
     str.w   r10, [sp, #4*143]           // s.re.both[22]
 
     // s.re.both[0..17] += b.im.mix[0..5] * c1.for_re.high[0..11]
-    mov.w   r6, #3                      // 3
+    mov.w   r6, #3
     umaal   r2, r1, r6, r3              // b.im.mix[0] += 3 * b.im1[0]
     umaal   r12, r1, r6, r4             // b.im.mix[1] += 3 * b.im1[1]
     umaal   lr, r1, r6, r5              // b.im.mix[2] += 3 * b.im1[2]
@@ -2791,7 +2791,7 @@ fp2_cross_sum_inner:
     str     r4, [sp, #4*146]            // s.re.both[13]
     str.w   r6, [sp, #4*147]            // s.re.both[14]
     vmov    r1, s15                     // &b
-    mov.w   r2, #3                      // 3
+    mov.w   r2, #3
     ldr     r3, [r1, #4*30]             // b.im0[6]
     ldr.w   r12, [r1, #4*42]            // b.im1[6]
     ldr     r4, [sp, #4*120]            // b.im.mix[5]
@@ -4142,7 +4142,7 @@ fp2_cross_sum_inner:
 
     // s.im.both[0..17] += u.re.mix[0..5] * c0.for_im.high[0..11]
     mov.w   lr, #0
-    mov.w   r5, #3                      // 3
+    mov.w   r5, #3
     umaal   r0, lr, r5, r1              // u.re.mix[0] += 3 * u.re1[0]
     umaal   r2, lr, r5, r3              // u.re.mix[1] += 3 * u.re1[1]
     umaal   r12, lr, r5, r4             // u.re.mix[2] += 3 * u.re1[2]
@@ -4270,7 +4270,7 @@ fp2_cross_sum_inner:
     str     r5, [sp, #4*162]            // s.im.both[12]
     str     r6, [sp, #4*163]            // s.im.both[13]
     str.w   r8, [sp, #4*164]            // s.im.both[14]
-    mov.w   r0, #3                      // 3
+    mov.w   r0, #3
     ldr     r1, [sp, #4*18]             // u.re0[6]
     ldr     r2, [sp, #4*94]             // u.re.mix[5]
     ldr.w   r12, [sp, #4*66]            // u.re1[6]
@@ -4427,7 +4427,7 @@ fp2_cross_sum_inner:
     str.w   r10, [sp, #4*200]           // s.im.both[22]
 
     // s.im.both[0..17] += b.re.mix[0..5] * c1.for_im.high[0..11]
-    mov.w   r6, #3                      // 3
+    mov.w   r6, #3
     umaal   r2, r1, r6, r3              // b.re.mix[0] += 3 * b.re1[0]
     umaal   r12, r1, r6, r4             // b.re.mix[1] += 3 * b.re1[1]
     umaal   lr, r1, r6, r5              // b.re.mix[2] += 3 * b.re1[2]
@@ -4558,7 +4558,7 @@ fp2_cross_sum_inner:
     str     r4, [sp, #4*219]            // s.im.both[13]
     str.w   r6, [sp, #4*220]            // s.im.both[14]
     vmov    r1, s15                     // &b
-    mov.w   r2, #3                      // 3
+    mov.w   r2, #3
     ldr     r3, [r1, #4*6]              // b.re0[6]
     ldr.w   r12, [r1, #4*18]            // b.re1[6]
     ldr     r4, [sp, #4*192]            // b.re.mix[5]
@@ -5920,7 +5920,7 @@ fp2_cross_sum_inner:
     ldr     r1, [sp, #4*162]            // s.im.both[12]
     ldr.w   r11, [sp, #4*108]           // s.shared1[12]
     str     r7, [sp, #4*223]            // q.s.im1[11]
-    movs    r7, #1                      // 1
+    movs    r7, #1
     umaal   r12, r0, r7, r1             // s.im1[12] += s.im.both[12]
     adds.w  r12, r12, r11               // s.im1[12]
     ldr.w   r1, [sp, #4*16]             // q.s.im0[4]
@@ -6043,7 +6043,7 @@ fp2_cross_sum_inner:
     ldr.w   r6, [sp, #4*163]            // s.im.both[13]
     ldr.w   r11, [sp, #4*181]           // s.shared0[13]
     str.w   r12, [sp, #4*71]            // s.im0[19]
-    mov.w   r12, #1                     // 1
+    mov.w   r12, #1
     umaal   r0, r2, r12, r5             // s.im0[13] += s.im0[13]
     umaal   r0, r6, r12, r11            // s.im0[13] += s.shared0[13]
     adcs.w  r0, r0, #0                  // s.im0[13]
@@ -6714,7 +6714,7 @@ fp2_cross_sum_inner:
 
     // t.re.both[0..17] += v.re.mix[0..5] * c2.re.high[0..11]
     mov.w   r2, #0
-    mov.w   r5, #3                      // 3
+    mov.w   r5, #3
     umaal   r0, r2, r5, r1              // v.re.mix[0] += 3 * v.re1[0]
     umaal   r3, r2, r5, r12             // v.re.mix[1] += 3 * v.re1[1]
     umaal   r4, r2, r5, lr              // v.re.mix[2] += 3 * v.re1[2]
@@ -6841,7 +6841,7 @@ fp2_cross_sum_inner:
     str     r5, [sp, #4*114]            // t.re.both[12]
     str     r6, [sp, #4*115]            // t.re.both[13]
     str.w   r8, [sp, #4*116]            // t.re.both[14]
-    mov.w   r0, #3                      // 3
+    mov.w   r0, #3
     ldr     r1, [sp, #4*6]              // v.re0[6]
     ldr     r3, [sp, #4*12]             // v.re.mix[5]
     ldr.w   r12, [sp, #4*54]            // v.re1[6]
@@ -7792,7 +7792,7 @@ fp2_cross_sum_inner:
     ldr     r1, [sp, #4*143]            // t.re0[17]
     ldr     r2, [sp, #4*119]            // t.re.both[17]
     str     r0, [sp, #4*130]            // t.re0[4]
-    movs    r0, #1                      // 1
+    movs    r0, #1
     umaal   r11, r1, r0, r2             // t.re0[17] += t.re.both[17]
     adcs.w  r11, r11, #0                // t.re0[17]
     ldr.w   r2, [sp, #4*45]             // q.t.re1[9]
@@ -7840,8 +7840,8 @@ fp2_cross_sum_inner:
     // s.re0 + t.re0 and s.re0 - t.re0
     subs.w  lr, r2, r3                  // r.z.re0[0]
     movs    r5, #0
-    movs    r6, #2                      // 2
-    mov.w   r7, #0xffffffff             // 0xffffffff
+    movs    r6, #2
+    mov.w   r7, #0xffffffff
     umaal   lr, r5, r6, r7              // r.z.re0[0] += 2 * 0xffffffff
     mov.w   r8, #0
     umaal   r2, r8, r0, r3              // r.x.re0[0] += t.re0[0]
@@ -8117,7 +8117,7 @@ fp2_cross_sum_inner:
 
     // t.im.both[0..17] += v.im.mix[0..5] * c2.re.high[0..11]
     mov.w   r2, #0
-    mov.w   r7, #3                      // 3
+    mov.w   r7, #3
     umaal   r0, r2, r7, r1              // v.im.mix[0] += 3 * v.im1[0]
     umaal   r4, r2, r7, lr              // v.im.mix[1] += 3 * v.im1[1]
     umaal   r5, r2, r7, r6              // v.im.mix[2] += 3 * v.im1[2]
@@ -8245,7 +8245,7 @@ fp2_cross_sum_inner:
     str.w   r12, [sp, #4*48]            // t.im.both[12]
     str.w   lr, [sp, #4*49]             // t.im.both[13]
     str     r7, [sp, #4*50]             // t.im.both[14]
-    mov.w   r0, #3                      // 3
+    mov.w   r0, #3
     ldr     r1, [sp, #4*30]             // v.im0[6]
     ldr     r3, [sp, #4*0]              // v.im.mix[5]
     ldr.w   r12, [sp, #4*78]            // v.im1[6]
@@ -9196,7 +9196,7 @@ fp2_cross_sum_inner:
     ldr     r1, [sp, #4*83]             // t.im0[17]
     ldr     r2, [sp, #4*53]             // t.im.both[17]
     str     r0, [sp, #4*70]             // t.im0[4]
-    movs    r0, #1                      // 1
+    movs    r0, #1
     umaal   r11, r1, r0, r2             // t.im0[17] += t.im.both[17]
     adcs.w  r11, r11, #0                // t.im0[17]
     ldr.w   r2, [sp, #4*9]              // q.t.im1[9]
@@ -9244,8 +9244,8 @@ fp2_cross_sum_inner:
     // s.im0 + t.im0 and s.im0 - t.im0
     subs.w  lr, r2, r3                  // r.z.im0[0]
     movs    r5, #0
-    movs    r6, #2                      // 2
-    mov.w   r7, #0xffffffff             // 0xffffffff
+    movs    r6, #2
+    mov.w   r7, #0xffffffff
     umaal   lr, r5, r6, r7              // r.z.im0[0] += 2 * 0xffffffff
     mov.w   r8, #0
     umaal   r2, r8, r0, r3              // r.x.im0[0] += t.im0[0]

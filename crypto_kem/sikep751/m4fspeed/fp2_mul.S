@@ -64,17 +64,17 @@ fp2_mul_inner:
     ldr.w   r12, [r2, #4*0]             // b.re0[0]
     ldr     r4, [r2, #4*24]             // b.im0[0]
     umull   lr, r5, r0, r0              // two more zeros
-    movs    r6, #1                      // 1
+    movs    r6, #1
     umaal   r1, r0, r6, r3              // -for_re1[0] += b.im1[0]
     mvn     r3, #16                     // zero[0]
     subs.w  r3, r3, r1                  // for_re.high[0]
     umaal   r12, lr, r6, r4             // -for_re0[0] += b.im0[0]
     mvn     r12, r12                    // ~-for_re0[0]
-    mov.w   r4, #43                     // 43
-    mov.w   r7, #3                      // 3
+    mov.w   r4, #43
+    mov.w   r7, #3
     umaal   r12, r4, r7, r1             // for_re.for1[0] += 3 * -for_re1[0]
     str.w   r12, [sp, #4*0]             // for_re.for1[0]
-    mov.w   r1, #2                      // 2
+    mov.w   r1, #2
     umaal   r12, r5, r1, r3             // for_re.for0[0] += 2 * for_re.high[0]
     ldr.w   r8, [r2, #4*13]             // b.re1[1]
     ldr.w   r9, [r2, #4*37]             // b.im1[1]
@@ -83,7 +83,7 @@ fp2_mul_inner:
     ldr.w   r12, [r2, #4*1]             // b.re0[1]
     ldr.w   r9, [r2, #4*25]             // b.im0[1]
     str.w   r3, [sp, #4*24]             // for_re.high[0]
-    mov.w   r3, #0xffffffff             // 0xffffffff
+    mov.w   r3, #0xffffffff
     sbcs.w  r10, r3, r8                 // for_re.high[1]
     umaal   r12, lr, r6, r9             // -for_re0[1] += b.im0[1]
     mvn     r12, r12                    // ~-for_re0[1]
@@ -142,7 +142,7 @@ fp2_mul_inner:
     mvn     r12, r12                    // ~-for_re0[5]
     umaal   r12, r4, r7, r8             // for_re.for1[5] += 3 * -for_re1[5]
     mov.w   r8, #0
-    mov.w   r9, #8                      // 8
+    mov.w   r9, #8
     vmov    r10, s0                     // cg[5]
     umaal   r12, r8, r9, r10            // for_re.for1[5] += 8 * cg[5]
     str.w   r12, [sp, #4*5]             // for_re.for1[5]
@@ -261,7 +261,7 @@ fp2_mul_inner:
     umull   r9, r10, r0, r0             // two more zeros
     umaal   lr, r0, r1, r4              // for_im.high[0] += 2 * b.im1[0]
     mvn     r4, r4                      // ~b.im1[0]
-    mov.w   r11, #3                     // 3
+    mov.w   r11, #3
     umaal   r5, r11, r7, r4             // im.for1[0] += 3 * ~b.im1[0]
     umaal   r8, r9, r1, r5              // for_im.for1[0] += 2 * im.for1[0]
     str.w   r8, [sp, #4*36]             // for_im.for1[0]
@@ -406,7 +406,7 @@ fp2_mul_inner:
     // re, plus a zero: high = its second digit, for0 = its first - high, for1 = its first - c * high
     adds    r4, r0, r4                  // re.high[0]
     mvn     r0, r0                      // ~b.re1[0]
-    mov.w   lr, #17                     // 17
+    mov.w   lr, #17
     umaal   r3, lr, r7, r0              // re.for1[0] += 3 * ~b.re1[0]
     str     r3, [sp, #4*72]             // re.for1[0]
     movs    r0, #0
@@ -455,7 +455,7 @@ fp2_mul_inner:
     mvn     r5, r5                      // ~b.re1[5]
     umaal   r9, lr, r7, r5              // re.for1[5] += 3 * ~b.re1[5]
     mov.w   r5, #0
-    mov.w   r8, #4                      // 4
+    mov.w   r8, #4
     vmov    r10, s0                     // cg[5]
     umaal   r9, r5, r8, r10             // re.for1[5] += 4 * cg[5]
     str.w   r9, [sp, #4*77]             // re.for1[5]
@@ -653,7 +653,7 @@ fp2_mul_inner:
     str.w   r3, [sp, #4*107]            // re.high[11]
     str.w   r10, [sp, #4*146]           // shared.both[15]
     vmov    r0, s15                     // &a
-    movs    r3, #1                      // 1
+    movs    r3, #1
     ldr.w   r12, [r0, #4*4]             // a.re0[4]
     ldr.w   lr, [r0, #4*28]             // a.im0[4]
     ldr     r5, [sp, #4*112]            // a.mixed0[3]
@@ -669,7 +669,7 @@ fp2_mul_inner:
     ldr     r6, [r0, #4*5]              // a.re0[5]
     ldr.w   r8, [r0, #4*29]             // a.im0[5]
     str     r4, [sp, #4*124]            // a.mixed1[4]
-    mov.w   r9, #3                      // 3
+    mov.w   r9, #3
     umaal   r12, lr, r9, r4             // a.mixed.mix[4] += 3 * a.mixed1[4]
     umaal   r6, r5, r3, r8              // a.mixed0[5] += a.im0[5]
     ldr     r4, [r0, #4*17]             // a.re1[5]
@@ -783,7 +783,7 @@ fp2_mul_inner:
     str.w   lr, [sp, #4*148]            // shared.both[17]
     str.w   r9, [sp, #4*150]            // shared.both[19]
     vmov    r0, s15                     // &a
-    movs    r2, #1                      // 1
+    movs    r2, #1
     ldr     r3, [r0, #4*8]              // a.re0[8]
     ldr.w   r12, [r0, #4*32]            // a.im0[8]
     ldr.w   lr, [sp, #4*116]            // a.mixed0[7]
@@ -799,7 +799,7 @@ fp2_mul_inner:
     ldr.w   r6, [r0, #4*9]              // a.re0[9]
     ldr.w   r8, [r0, #4*33]             // a.im0[9]
     str.w   r12, [sp, #4*128]           // a.mixed1[8]
-    mov.w   r9, #3                      // 3
+    mov.w   r9, #3
     umaal   r3, r5, r9, r12             // a.mixed.mix[8] += 3 * a.mixed1[8]
     umaal   r6, lr, r2, r8              // a.mixed0[9] += a.im0[9]
     ldr.w   r12, [r0, #4*21]            // a.re1[9]
@@ -1515,7 +1515,7 @@ fp2_mul_inner:
     str     r6, [sp, #4*141]            // shared1[22]
 
     // re.both[0..15] += a.im.mix[0..3] * for_re.high[0..11]
-    mov.w   r5, #3                      // 3
+    mov.w   r5, #3
     umaal   r3, r1, r5, r12             // a.im.mix[0] += 3 * a.im1[0]
     umaal   r4, r1, r5, lr              // a.im.mix[1] += 3 * a.im1[1]
     ldr.w   r12, [r0, #4*26]            // a.im0[2]
@@ -1610,7 +1610,7 @@ fp2_mul_inner:
     str.w   r10, [sp, #4*88]            // re.both[15]
 
     // re.both[4..19] += a.im.mix[4..7] * for_re.high[0..11]
-    mov.w   r6, #3                      // 3
+    mov.w   r6, #3
     umaal   r1, r12, r6, r3             // a.im.mix[4] += 3 * a.im1[4]
     umaal   r4, r12, r6, r5             // a.im.mix[5] += 3 * a.im1[5]
     ldr.w   r3, [r0, #4*30]             // a.im0[6]
@@ -1704,7 +1704,7 @@ fp2_mul_inner:
     str.w   r5, [sp, #4*90]             // re.both[17]
     str.w   r10, [sp, #4*92]            // re.both[19]
     vmov    r0, s15                     // &a
-    mov.w   r1, #3                      // 3
+    mov.w   r1, #3
     ldr.w   r3, [r0, #4*32]             // a.im0[8]
     ldr.w   r4, [r0, #4*44]             // a.im1[8]
     ldr     r5, [sp, #4*72]             // a.im.mix[7]
@@ -2036,7 +2036,7 @@ fp2_mul_inner:
     ldr.w   r9, [sp, #4*131]            // shared1[12]
     ldr.w   r11, [sp, #4*5]             // for_re.for1[5]
     str.w   r12, [sp, #4*145]           // re1[11]
-    mov.w   r12, #1                     // 1
+    mov.w   r12, #1
     umaal   r5, r7, r12, r9             // re1[12] += shared1[12]
     umaal   r7, r10, r1, r11            // re1[13] += a.im1[8] * for_re.for1[5]
     umaal   r10, r8, r2, r11            // re1[14] += a.im1[9] * for_re.for1[5]
@@ -2363,7 +2363,7 @@ fp2_mul_inner:
     ldr.w   r9, [sp, #4*108]            // shared0[12]
     ldr.w   r11, [sp, #4*17]            // for_re.for0[5]
     str     r4, [sp, #4*78]             // re0[11]
-    movs    r4, #1                      // 1
+    movs    r4, #1
     umaal   r7, r8, r4, r9              // re0[12] += shared0[12]
     umaal   r8, r5, r1, r11             // re0[13] += a.im0[8] * for_re.for0[5]
     umaal   r5, r10, r2, r11            // re0[14] += a.im0[9] * for_re.for0[5]
@@ -2603,7 +2603,7 @@ fp2_mul_inner:
     str.w   lr, [sp, #4*15]             // re1[16]
 
     // im.both[0..15] += a.re.mix[0..3] * for_im.high[0..11]
-    mov.w   lr, #3                      // 3
+    mov.w   lr, #3
     umaal   r2, r1, lr, r3              // a.re.mix[0] += 3 * a.re1[0]
     umaal   r12, r1, lr, r4             // a.re.mix[1] += 3 * a.re1[1]
     ldr     r3, [r0, #4*2]              // a.re0[2]
@@ -2698,7 +2698,7 @@ fp2_mul_inner:
     str.w   r10, [sp, #4*25]            // im.both[15]
 
     // im.both[4..19] += a.re.mix[4..7] * for_im.high[0..11]
-    mov.w   r6, #3                      // 3
+    mov.w   r6, #3
     umaal   r1, r3, r6, r2              // a.re.mix[4] += 3 * a.re1[4]
     umaal   r12, r3, r6, r5             // a.re.mix[5] += 3 * a.re1[5]
     ldr     r2, [r0, #4*6]              // a.re0[6]
@@ -2792,7 +2792,7 @@ fp2_mul_inner:
     str.w   r5, [sp, #4*27]             // im.both[17]
     str.w   r10, [sp, #4*29]            // im.both[19]
     vmov    r0, s15                     // &a
-    mov.w   r1, #3                      // 3
+    mov.w   r1, #3
     ldr     r2, [r0, #4*8]              // a.re0[8]
     ldr.w   r12, [r0, #4*20]            // a.re1[8]
     ldr     r5, [sp, #4*26]             // a.re.mix[7]
@@ -3124,7 +3124,7 @@ fp2_mul_inner:
     ldr.w   r9, [sp, #4*131]            // shared1[12]
     ldr.w   r11, [sp, #4*41]            // for_im.for1[5]
     str.w   r12, [sp, #4*40]            // im1[11]
-    mov.w   r12, #1                     // 1
+    mov.w   r12, #1
     umaal   r5, r7, r12, r9             // im1[12] += shared1[12]
     umaal   r7, r10, r1, r11            // im1[13] += a.re1[8] * for_im.for1[5]
     umaal   r10, r8, r2, r11            // im1[14] += a.re1[9] * for_im.for1[5]
@@ -3451,7 +3451,7 @@ fp2_mul_inner:
     ldr.w   r9, [sp, #4*108]            // shared0[12]
     ldr.w   r11, [sp, #4*65]            // for_im.for0[5]
     str     r4, [sp, #4*97]             // im0[11]
-    movs    r4, #1                      // 1
+    movs    r4, #1
     umaal   r7, r8, r4, r9              // im0[12] += shared0[12]
     umaal   r8, r5, r1, r11             // im0[13] += a.re0[8] * for_im.for0[5]
     umaal   r5, r10, r2, r11            // im0[14] += a.re0[9] * for_im.for0[5]

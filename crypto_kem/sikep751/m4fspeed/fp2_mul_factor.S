@@ -62,7 +62,7 @@ fp2_mul_factor_inner:
     vldm    r2, {s17-s28}               // b.re.high[0] to b.re.high[11]
     vmov    s15, r2                     // &b
     movs    r0, #0
-    movs    r2, #1                      // 1
+    movs    r2, #1
     ldr.w   r3, [r1, #4*0]              // a.re0[0]
     ldr.w   r12, [r1, #4*24]            // a.im0[0]
     umaal   r3, r0, r2, r12             // a.mixed0[0] += a.im0[0]
@@ -71,7 +71,7 @@ fp2_mul_factor_inner:
     str     r3, [sp, #4*0]              // a.mixed0[0]
     adds.w  r12, r12, r4                // a.mixed1[0]
     movs    r4, #0
-    mov.w   lr, #3                      // 3
+    mov.w   lr, #3
     umaal   r3, r4, lr, r12             // a.mixed.mix[0] += 3 * a.mixed1[0]
     ldr     r5, [r1, #4*1]              // a.re0[1]
     ldr     r6, [r1, #4*25]             // a.im0[1]
@@ -238,7 +238,7 @@ fp2_mul_factor_inner:
     str.w   lr, [sp, #4*40]             // shared.both[15]
     str     r0, [sp, #4*41]             // shared.both[16]
     vmov    r0, s16                     // &a
-    movs    r1, #1                      // 1
+    movs    r1, #1
     ldr     r2, [r0, #4*6]              // a.re0[6]
     ldr.w   r3, [r0, #4*30]             // a.im0[6]
     ldr.w   r12, [sp, #4*5]             // a.mixed0[5]
@@ -254,7 +254,7 @@ fp2_mul_factor_inner:
     ldr.w   lr, [r0, #4*7]              // a.re0[7]
     ldr     r5, [r0, #4*31]             // a.im0[7]
     str     r3, [sp, #4*18]             // a.mixed1[6]
-    mov.w   r6, #3                      // 3
+    mov.w   r6, #3
     umaal   r2, r4, r6, r3              // a.mixed.mix[6] += 3 * a.mixed1[6]
     umaal   lr, r12, r1, r5             // a.mixed0[7] += a.im0[7]
     ldr     r3, [r0, #4*19]             // a.re1[7]
@@ -993,7 +993,7 @@ fp2_mul_factor_inner:
     str.w   r10, [sp, #4*22]            // shared1[22]
 
     // re.both[0..17] += a.im.mix[0..5] * b.for_re.high[0..11]
-    mov.w   r6, #3                      // 3
+    mov.w   r6, #3
     umaal   r2, r1, r6, r3              // a.im.mix[0] += 3 * a.im1[0]
     umaal   r12, r1, r6, r4             // a.im.mix[1] += 3 * a.im1[1]
     umaal   lr, r1, r6, r5              // a.im.mix[2] += 3 * a.im1[2]
@@ -1122,7 +1122,7 @@ fp2_mul_factor_inner:
     str     r6, [sp, #4*38]             // re.both[13]
     str     r7, [sp, #4*39]             // re.both[14]
     vmov    r1, s16                     // &a
-    mov.w   r2, #3                      // 3
+    mov.w   r2, #3
     ldr     r3, [r1, #4*30]             // a.im0[6]
     ldr.w   r12, [r1, #4*42]            // a.im1[6]
     ldr     r4, [sp, #4*24]             // a.im.mix[5]
@@ -1955,7 +1955,7 @@ fp2_mul_factor_inner:
     str.w   r12, [sp, #4*77]            // re1[17]
 
     // im.both[0..17] += a.re.mix[0..5] * b.for_im.high[0..11]
-    mov.w   r12, #3                     // 3
+    mov.w   r12, #3
     umaal   r2, r1, r12, r3             // a.re.mix[0] += 3 * a.re1[0]
     umaal   r4, r1, r12, lr             // a.re.mix[1] += 3 * a.re1[1]
     umaal   r5, r1, r12, r6             // a.re.mix[2] += 3 * a.re1[2]
@@ -2084,7 +2084,7 @@ fp2_mul_factor_inner:
     str.w   lr, [sp, #4*129]            // im.both[13]
     str.w   r7, [sp, #4*130]            // im.both[14]
     vmov    r1, s16                     // &a
-    mov.w   r2, #3                      // 3
+    mov.w   r2, #3
     ldr     r3, [r1, #4*6]              // a.re0[6]
     ldr.w   r12, [r1, #4*18]            // a.re1[6]
     ldr     r4, [sp, #4*98]             // a.re.mix[5]
@@ -2929,7 +2929,7 @@ fp2_mul_factor_inner:
     umaal   r3, r12, r5, r6             // im1[12] += g[9] * q.im0[3]
     umaal   r12, r4, r7, r6             // im1[13] += g[10] * q.im0[3]
     umaal   r4, lr, r8, r6              // im1[14] += g[11] * q.im0[3]
-    mov.w   r2, #1                      // 1
+    mov.w   r2, #1
     umaal   r3, r9, r2, r10             // im1[12] += shared1[12]
     vmov    r6, s14                     // &r
     umaal   r9, r12, r5, r11            // im1[13] += g[9] * q.im0[4]

@@ -31,7 +31,7 @@ fp2_prepare_inner:
     ldr     r3, [r1, #4*12]             // b.re1[0]
     ldr.w   r12, [r1, #4*36]            // b.im1[0]
     umull   r4, lr, r2, r2              // two more zeros
-    mov.w   r5, #1                      // 1
+    mov.w   r5, #1
     umaal   r3, r2, r5, r12             // -for_re1[0] += b.im1[0]
     mvn     r12, #16                    // zero[0]
     subs.w  r12, r12, r3                // for_re.high[0]
@@ -41,10 +41,10 @@ fp2_prepare_inner:
     umaal   r6, r4, r5, r7              // -for_re0[0] += b.im0[0]
     mvn     r6, r6                      // ~-for_re0[0]
     str.w   r12, [sp, #4*0]             // for_re.high[0]
-    mov.w   r7, #43                     // 43
-    mov.w   r8, #3                      // 3
+    mov.w   r7, #43
+    mov.w   r8, #3
     umaal   r6, r7, r8, r3              // for_re.for1[0] += 3 * -for_re1[0]
-    mov.w   r3, #2                      // 2
+    mov.w   r3, #2
     mov.w   r9, r6                      // for_re.for1[0]
     str.w   r9, [r0, #4*96]             // r.for_re.for1[0]
     umaal   r6, lr, r3, r12             // for_re.for0[0] += 2 * for_re.high[0]
@@ -55,7 +55,7 @@ fp2_prepare_inner:
     ldr.w   r9, [r1, #4*1]              // b.re0[1]
     ldr.w   r10, [r1, #4*25]            // b.im0[1]
     str.w   r6, [r0, #4*84]             // r.for_re.for0[0]
-    mov.w   r6, #0xffffffff             // 0xffffffff
+    mov.w   r6, #0xffffffff
     sbcs.w  r11, r6, r12                // for_re.high[1]
     umaal   r9, r4, r5, r10             // -for_re0[1] += b.im0[1]
     mvn     r9, r9                      // ~-for_re0[1]
@@ -126,7 +126,7 @@ fp2_prepare_inner:
     mvn     r9, r9                      // ~-for_re0[5]
     umaal   r9, r7, r8, r6              // for_re.for1[5] += 3 * -for_re1[5]
     mov.w   r6, #0
-    mov.w   r8, #8                      // 8
+    mov.w   r8, #8
     vmov    r10, s0                     // cg[5]
     umaal   r9, r6, r8, r10             // for_re.for1[5] += 8 * cg[5]
     str.w   r9, [sp, #4*17]             // for_re.for1[5]
@@ -146,7 +146,7 @@ fp2_prepare_inner:
     sbcs.w  r9, r9, r10                 // for_re.high[6]
     umaal   r12, r4, r5, r11            // -for_re0[6] += b.im0[6]
     mvn     r12, r12                    // ~-for_re0[6]
-    mov.w   r11, #3                     // 3
+    mov.w   r11, #3
     umaal   r12, r7, r11, r10           // for_re.for1[6] += 3 * -for_re1[6]
     vmov    r10, s1                     // cg[6]
     umaal   r12, r6, r8, r10            // for_re.for1[6] += 8 * cg[6]
@@ -167,7 +167,7 @@ fp2_prepare_inner:
     sbcs.w  r12, r12, r10               // for_re.high[7]
     umaal   r9, r4, r5, r11             // -for_re0[7] += b.im0[7]
     mvn     r9, r9                      // ~-for_re0[7]
-    mov.w   r11, #3                     // 3
+    mov.w   r11, #3
     umaal   r9, r7, r11, r10            // for_re.for1[7] += 3 * -for_re1[7]
     vmov    r10, s2                     // cg[7]
     umaal   r9, r6, r8, r10             // for_re.for1[7] += 8 * cg[7]
@@ -188,7 +188,7 @@ fp2_prepare_inner:
     sbcs.w  r9, r9, r10                 // for_re.high[8]
     umaal   r12, r4, r5, r11            // -for_re0[8] += b.im0[8]
     mvn     r12, r12                    // ~-for_re0[8]
-    mov.w   r11, #3                     // 3
+    mov.w   r11, #3
     umaal   r12, r7, r11, r10           // for_re.for1[8] += 3 * -for_re1[8]
     vmov    r10, s3                     // cg[8]
     umaal   r12, r6, r8, r10            // for_re.for1[8] += 8 * cg[8]
@@ -209,7 +209,7 @@ fp2_prepare_inner:
     sbcs.w  r12, r12, r10               // for_re.high[9]
     umaal   r9, r4, r5, r11             // -for_re0[9] += b.im0[9]
     mvn     r9, r9                      // ~-for_re0[9]
-    mov.w   r11, #3                     // 3
+    mov.w   r11, #3
     umaal   r9, r7, r11, r10            // for_re.for1[9] += 3 * -for_re1[9]
     vmov    r10, s4                     // cg[9]
     umaal   r9, r6, r8, r10             // for_re.for1[9] += 8 * cg[9]
@@ -230,7 +230,7 @@ fp2_prepare_inner:
     sbcs.w  r9, r9, r10                 // for_re.high[10]
     umaal   r12, r4, r5, r11            // -for_re0[10] += b.im0[10]
     mvn     r12, r12                    // ~-for_re0[10]
-    mov.w   r11, #3                     // 3
+    mov.w   r11, #3
     umaal   r12, r7, r11, r10           // for_re.for1[10] += 3 * -for_re1[10]
     vmov    r10, s5                     // cg[10]
     umaal   r12, r6, r8, r10            // for_re.for1[10] += 8 * cg[10]
@@ -252,7 +252,7 @@ fp2_prepare_inner:
     str.w   r2, [r0, #4*83]             // r.for_re.high[11]
     umaal   r12, r4, r5, r9             // -for_re0[11] += b.im0[11]
     mvn     r12, r12                    // ~-for_re0[11]
-    mov.w   r4, #3                      // 3
+    mov.w   r4, #3
     umaal   r12, r7, r4, r10            // for_re.for1[11] += 3 * -for_re1[11]
     vmov    r5, s6                      // cg[11]
     umaal   r12, r6, r8, r5             // for_re.for1[11] += 8 * cg[11]
@@ -273,7 +273,7 @@ fp2_prepare_inner:
     ldr.w   r7, [r1, #4*24]             // b.im0[0]
     ldr.w   r8, [sp, #4*12]             // for_re.for1[0]
     str.w   r5, [r0, #4*36]             // r.for_im.high[0]
-    mov.w   r9, #3                      // 3
+    mov.w   r9, #3
     umaal   r7, r9, r4, lr              // im.for1[0] += 3 * ~b.im1[0]
     umaal   r8, r12, r3, r7             // for_im.for1[0] += 2 * im.for1[0]
     mov.w   lr, r8                      // for_im.for1[0]
@@ -431,7 +431,7 @@ fp2_prepare_inner:
     mvn     r2, r2                      // ~b.re1[0]
     ldr.w   lr, [r1, #4*0]              // b.re0[0]
     str.w   r12, [r0, #4*0]             // r.re.high[0]
-    mov.w   r5, #17                     // 17
+    mov.w   r5, #17
     umaal   lr, r5, r4, r2              // re.for1[0] += 3 * ~b.re1[0]
     movs    r2, #0
     mov.w   r6, lr                      // re.for1[0]
@@ -486,7 +486,7 @@ fp2_prepare_inner:
     str.w   lr, [r0, #4*5]              // r.re.high[5]
     umaal   r6, r5, r4, r12             // re.for1[5] += 3 * ~b.re1[5]
     mov.w   r12, #0
-    mov.w   r7, #4                      // 4
+    mov.w   r7, #4
     vmov    r8, s0                      // cg[5]
     umaal   r6, r12, r7, r8             // re.for1[5] += 4 * cg[5]
     mov.w   r8, r6                      // re.for1[5]
@@ -611,11 +611,11 @@ fp2_prepare_real_inner:
     mvn     r3, r3                      // ~b1[0]
     ldr.w   r12, [r1, #4*0]             // b0[0]
     str.w   r2, [r0, #4*0]              // r.re.high[0]
-    mov.w   r4, #11                     // 11
-    mov.w   lr, #3                      // 3
+    mov.w   r4, #11
+    mov.w   lr, #3
     umaal   r12, r4, lr, r3             // b.for1[0] += 3 * ~b1[0]
     movs    r3, #0
-    movs    r5, #2                      // 2
+    movs    r5, #2
     mov.w   r6, r12                     // b.for1[0]
     str     r6, [r0, #4*24]             // r.re.for1[0]
     umaal   r12, r3, r5, r2             // b.for0[0] += 2 * b.high[0]

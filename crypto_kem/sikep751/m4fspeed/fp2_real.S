@@ -50,7 +50,7 @@ fp2_mul_real_inner:
     vldm    r2, {s17-s28}               // b.re.high[0] to b.re.high[11]
     vmov    s15, r2                     // &b
     movs    r0, #0
-    mov.w   r2, #3                      // 3
+    mov.w   r2, #3
     ldr     r3, [r1, #4*0]              // a.re0[0]
     ldr.w   r12, [r1, #4*12]            // a.re1[0]
     ldr     r4, [r1, #4*1]              // a.re0[1]
@@ -185,7 +185,7 @@ fp2_mul_real_inner:
     str.w   lr, [sp, #4*14]             // re.both[13]
     str.w   r7, [sp, #4*15]             // re.both[14]
     vmov    r1, s16                     // &a
-    mov.w   r2, #3                      // 3
+    mov.w   r2, #3
     ldr     r3, [r1, #4*6]              // a.re0[6]
     ldr.w   r12, [r1, #4*18]            // a.re1[6]
     ldr     r4, [sp, #4*0]              // a.re.mix[5]
@@ -1160,7 +1160,7 @@ fp2_mul_real_inner:
     umaal   r0, r7, r5, r4              // re0[17] += cg[9] * q.re1[8]
     umaal   r7, r3, r9, r4              // re0[18] += cg[10] * q.re1[8]
     umaal   r3, r6, r10, r4             // re0[19] += cg[11] * q.re1[8]
-    mov.w   r12, #1                     // 1
+    mov.w   r12, #1
     umaal   r0, r8, r12, r11            // re0[17] += re.both[17]
     adcs.w  r0, r0, #0                  // re0[17]
     ldr     r4, [sp, #4*34]             // q.re1[9]
@@ -1290,7 +1290,7 @@ fp2_mul_real_inner:
     str     r1, [r2, #4*22]             // r.re1[10]
 
     // im.both[0..17] += a.im.mix[0..5] * b.re.high[0..11]
-    mov.w   r1, #3                      // 3
+    mov.w   r1, #3
     umaal   r4, r12, r1, lr             // a.im.mix[0] += 3 * a.im1[0]
     umaal   r5, r12, r1, r6             // a.im.mix[1] += 3 * a.im1[1]
     umaal   r7, r12, r1, r8             // a.im.mix[2] += 3 * a.im1[2]
@@ -1419,7 +1419,7 @@ fp2_mul_real_inner:
     str.w   r3, [sp, #4*14]             // im.both[13]
     str.w   r12, [sp, #4*15]            // im.both[14]
     vmov    r1, s16                     // &a
-    mov.w   r2, #3                      // 3
+    mov.w   r2, #3
     ldr     r3, [r1, #4*30]             // a.im0[6]
     ldr.w   r12, [r1, #4*42]            // a.im1[6]
     ldr     r4, [sp, #4*0]              // a.im.mix[5]
@@ -2394,7 +2394,7 @@ fp2_mul_real_inner:
     umaal   r0, r7, r5, r4              // im0[17] += cg[9] * q.im1[8]
     umaal   r7, r3, r9, r4              // im0[18] += cg[10] * q.im1[8]
     umaal   r3, r6, r10, r4             // im0[19] += cg[11] * q.im1[8]
-    mov.w   r12, #1                     // 1
+    mov.w   r12, #1
     umaal   r0, r8, r12, r11            // im0[17] += im.both[17]
     adcs.w  r0, r0, #0                  // im0[17]
     ldr     r4, [sp, #4*34]             // q.im1[9]
@@ -2574,12 +2574,12 @@ fp2_norm_inner:
     ldr     r3, [r1, #4*0]              // a.re0[0]
     adds.w  r12, r2, r0                 // a.re.high[0]
     mvn     r2, r2                      // ~a.re1[0]
-    mov.w   r4, #17                     // 17
-    mov.w   lr, #3                      // 3
+    mov.w   r4, #17
+    mov.w   lr, #3
     umaal   r3, r4, lr, r2              // a.re.for1[0] += 3 * ~a.re1[0]
     str     r3, [sp, #4*0]              // a.re.for1[0]
     movs    r2, #0
-    movs    r5, #2                      // 2
+    movs    r5, #2
     umaal   r3, r2, r5, r12             // a.re.for0[0] += 2 * a.re.high[0]
     ldr     r6, [r1, #4*13]             // a.re1[1]
     str     r3, [sp, #4*12]             // a.re.for0[0]
@@ -2626,7 +2626,7 @@ fp2_norm_inner:
     mvn     r12, r12                    // ~a.re1[5]
     umaal   r7, r4, lr, r12             // a.re.for1[5] += 3 * ~a.re1[5]
     mov.w   r12, #0
-    mov.w   r8, #4                      // 4
+    mov.w   r8, #4
     vmov    r9, s0                      // cg[5]
     umaal   r7, r12, r8, r9             // a.re.for1[5] += 4 * cg[5]
     str     r7, [sp, #4*5]              // a.re.for1[5]
@@ -2710,7 +2710,7 @@ fp2_norm_inner:
     // a.im, plus a zero: high = its second digit, for0 = its first - high, for1 = its first - c * high
     adds.w  r0, r2, r0                  // a.im.high[0]
     mvn     r2, r2                      // ~a.im1[0]
-    mov.w   r7, #17                     // 17
+    mov.w   r7, #17
     umaal   r12, r7, lr, r2             // a.im.for1[0] += 3 * ~a.im1[0]
     str.w   r12, [sp, #4*36]            // a.im.for1[0]
     mov.w   r2, #0
@@ -2928,7 +2928,7 @@ fp2_norm_inner:
     str.w   r8, [sp, #4*80]             // t.both[13]
     str     r6, [sp, #4*81]             // a.re.high[11]
     vmov    r0, s15                     // &a
-    mov.w   r2, #3                      // 3
+    mov.w   r2, #3
     ldr     r3, [r0, #4*4]              // a.re0[4]
     ldr.w   r12, [r0, #4*16]            // a.re1[4]
     ldr     r6, [sp, #4*72]             // a.re.mix[3]
@@ -3029,7 +3029,7 @@ fp2_norm_inner:
     str     r6, [sp, #4*85]             // t.both[17]
     str     r0, [sp, #4*86]             // t.both[19]
     vmov    r0, s15                     // &a
-    mov.w   r3, #3                      // 3
+    mov.w   r3, #3
     ldr.w   r12, [r0, #4*8]             // a.re0[8]
     ldr.w   lr, [r0, #4*20]             // a.re1[8]
     ldr     r6, [sp, #4*76]             // a.re.mix[7]
@@ -3138,7 +3138,7 @@ fp2_norm_inner:
     str.w   r1, [sp, #4*31]             // t.both[23]
 
     // t.both[0..15] += a.im.mix[0..3] * a.im.high[0..11]
-    mov.w   r1, #3                      // 3
+    mov.w   r1, #3
     umaal   r12, r3, r1, r4             // a.im.mix[0] += 3 * a.im1[0]
     umaal   lr, r3, r1, r5              // a.im.mix[1] += 3 * a.im1[1]
     ldr     r4, [r2, #4*26]             // a.im0[2]
@@ -3240,7 +3240,7 @@ fp2_norm_inner:
     str.w   r8, [sp, #4*26]             // t.both[15]
 
     // t.both[4..19] += a.im.mix[4..7] * a.im.high[0..11]
-    mov.w   r5, #3                      // 3
+    mov.w   r5, #3
     umaal   r0, r3, r5, r12             // a.im.mix[4] += 3 * a.im1[4]
     umaal   r4, r3, r5, lr              // a.im.mix[5] += 3 * a.im1[5]
     ldr.w   r12, [r2, #4*30]            // a.im0[6]
@@ -3334,7 +3334,7 @@ fp2_norm_inner:
     str     r1, [sp, #4*83]             // t.both[16]
     str     r5, [sp, #4*26]             // t.both[17]
     vmov    r0, s15                     // &a
-    mov.w   r1, #3                      // 3
+    mov.w   r1, #3
     ldr.w   r12, [r0, #4*32]            // a.im0[8]
     ldr.w   r4, [r0, #4*44]             // a.im1[8]
     ldr.w   r5, [sp, #4*78]             // a.im.mix[7]
@@ -3963,7 +3963,7 @@ fp2_norm_inner:
     ldr     r6, [sp, #4*79]             // t.both[12]
     ldr.w   r11, [sp, #4*41]            // a.im.for1[5]
     str.w   lr, [sp, #4*38]             // t1[11]
-    mov.w   lr, #1                      // 1
+    mov.w   lr, #1
     umaal   r5, r2, lr, r6              // t1[12] += t.both[12]
     umaal   r2, r1, r3, r11             // t1[13] += a.im1[8] * a.im.for1[5]
     umaal   r1, r8, r12, r11            // t1[14] += a.im1[9] * a.im.for1[5]
@@ -4558,7 +4558,7 @@ fp2_norm_inner:
     umaal   r2, r9, r12, r5             // t0[13] += a.im0[9] * a.im.for0[4]
     umaal   r9, r10, r4, r5             // t0[14] += a.im0[10] * a.im.for0[4]
     umaal   r10, r11, r0, r5            // t0[15] += a.im0[11] * a.im.for0[4]
-    mov.w   lr, #1                      // 1
+    mov.w   lr, #1
     ldr     r5, [sp, #4*40]             // t0[12]
     ldr     r7, [sp, #4*79]             // t.both[12]
     umaal   r1, r5, lr, r7              // t0[12] += t.both[12]

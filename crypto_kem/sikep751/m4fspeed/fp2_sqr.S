@@ -54,23 +54,23 @@ fp2_sqr_inner:
     ldr     r0, [r1, #4*12]             // a.re1[0]
     ldr.w   r2, [r1, #4*36]             // a.im1[0]
     subs    r3, r0, r2                  // diff1[0]
-    mov.w   r12, #1                     // 1
-    mov.w   r4, #5                      // 5
+    mov.w   r12, #1
+    mov.w   r4, #5
     mvn     lr, #2                      // zero[0]
     umaal   r3, r12, r4, lr             // diff.high[0] += 5 * zero[0]
     mvn     lr, #9                      // zero[0]
     movs    r5, #0
-    movs    r6, #2                      // 2
+    movs    r6, #2
     umaal   lr, r5, r6, r2              // 2im.high[0] += 2 * a.im1[0]
     str.w   lr, [sp, #4*0]              // 2im.high[0]
     mov.w   lr, #0
-    movs    r7, #1                      // 1
+    movs    r7, #1
     umaal   r0, lr, r7, r2              // sum1[0] += a.im1[0]
     ldr     r2, [r1, #4*13]             // a.re1[1]
     ldr.w   r8, [r1, #4*37]             // a.im1[1]
     str.w   r0, [sp, #4*12]             // sum1[0]
     sbcs.w  r0, r2, r8                  // diff1[1]
-    mov.w   r9, #0xffffffff             // 0xffffffff
+    mov.w   r9, #0xffffffff
     umaal   r0, r12, r4, r9             // diff.high[1] += 5 * 0xffffffff
     umaal   r9, r5, r6, r8              // 2im.high[1] += 2 * a.im1[1]
     str.w   r9, [sp, #4*1]              // 2im.high[1]
@@ -79,7 +79,7 @@ fp2_sqr_inner:
     ldr.w   r9, [r1, #4*38]             // a.im1[2]
     str.w   r2, [sp, #4*13]             // sum1[1]
     sbcs.w  r2, r8, r9                  // diff1[2]
-    mov.w   r10, #0xffffffff            // 0xffffffff
+    mov.w   r10, #0xffffffff
     umaal   r2, r12, r4, r10            // diff.high[2] += 5 * 0xffffffff
     str.w   r2, [sp, #4*26]             // diff.high[2]
     umaal   r10, r5, r6, r9             // 2im.high[2] += 2 * a.im1[2]
@@ -89,7 +89,7 @@ fp2_sqr_inner:
     ldr.w   r9, [r1, #4*39]             // a.im1[3]
     str.w   r8, [sp, #4*14]             // sum1[2]
     sbcs.w  r8, r2, r9                  // diff1[3]
-    mov.w   r10, #0xffffffff            // 0xffffffff
+    mov.w   r10, #0xffffffff
     umaal   r8, r12, r4, r10            // diff.high[3] += 5 * 0xffffffff
     str.w   r8, [sp, #4*27]             // diff.high[3]
     umaal   r10, r5, r6, r9             // 2im.high[3] += 2 * a.im1[3]
@@ -99,7 +99,7 @@ fp2_sqr_inner:
     ldr.w   r9, [r1, #4*40]             // a.im1[4]
     str.w   r2, [sp, #4*15]             // sum1[3]
     sbcs.w  r2, r8, r9                  // diff1[4]
-    mov.w   r10, #0xffffffff            // 0xffffffff
+    mov.w   r10, #0xffffffff
     umaal   r2, r12, r4, r10            // diff.high[4] += 5 * 0xffffffff
     str.w   r2, [sp, #4*28]             // diff.high[4]
     umaal   r10, r5, r6, r9             // 2im.high[4] += 2 * a.im1[4]
@@ -182,13 +182,13 @@ fp2_sqr_inner:
     // first digit of sum; diff, plus a zero: high = its second digit, for0 = its first - high, for1 = its first - c * high
     subs.w  r2, r12, r4                 // diff0[0]
     mvn     lr, r3                      // ~diff.high[0]
-    mov.w   r5, #12                     // 12
-    mov.w   r8, #3                      // 3
+    mov.w   r5, #12
+    mov.w   r8, #3
     umaal   r2, r5, r8, lr              // diff.for1[0] += 3 * ~diff.high[0]
     mov.w   lr, #0
     umull   r8, r9, lr, lr              // two more zeros
-    mov.w   r10, #14                    // 14
-    mov.w   r11, #0xffffffff            // 0xffffffff
+    mov.w   r10, #14
+    mov.w   r11, #0xffffffff
     umaal   r2, lr, r10, r11            // diff.for1[0] += 14 * 0xffffffff
     str     r2, [sp, #4*36]             // diff.for1[0]
     umaal   r2, r8, r6, r3              // diff.for0[0] += 2 * diff.high[0]
@@ -201,7 +201,7 @@ fp2_sqr_inner:
     str.w   r12, [sp, #4*60]            // sum0[0]
     sbcs.w  r3, r2, r1                  // diff0[1]
     mvn     r12, r0                     // ~diff.high[1]
-    mov.w   r4, #3                      // 3
+    mov.w   r4, #3
     umaal   r3, r5, r4, r12             // diff.for1[1] += 3 * ~diff.high[1]
     umaal   r3, lr, r10, r11            // diff.for1[1] += 14 * 0xffffffff
     str     r3, [sp, #4*37]             // diff.for1[1]
@@ -347,7 +347,7 @@ fp2_sqr_inner:
     ldr     r1, [sp, #4*0]              // 2im.high[0]
     str     r2, [sp, #4*71]             // sum0[11]
     mvn     r2, r1                      // ~2im.high[0]
-    mov.w   r12, #2                     // 2
+    mov.w   r12, #2
     umaal   r3, r12, r4, r2             // 2im.for1[0] += 3 * ~2im.high[0]
     str     r3, [sp, #4*72]             // 2im.for1[0]
     movs    r2, #0
@@ -391,7 +391,7 @@ fp2_sqr_inner:
     mvn     r3, r8                      // ~2im.high[5]
     umaal   lr, r12, r4, r3             // 2im.for1[5] += 3 * ~2im.high[5]
     mov.w   r3, #0
-    mov.w   r9, #10                     // 10
+    mov.w   r9, #10
     vmov    r10, s0                     // cg[5]
     umaal   lr, r3, r9, r10             // 2im.for1[5] += 10 * cg[5]
     str.w   lr, [sp, #4*77]             // 2im.for1[5]
@@ -546,7 +546,7 @@ fp2_sqr_inner:
     str.w   r7, [sp, #4*109]            // im.both[12]
     str.w   lr, [sp, #4*110]            // im.both[13]
     vmov    r0, s15                     // &a
-    mov.w   r3, #3                      // 3
+    mov.w   r3, #3
     ldr.w   r12, [r0, #4*4]             // a.re0[4]
     ldr.w   lr, [r0, #4*16]             // a.re1[4]
     ldr.w   r6, [sp, #4*96]             // a.re.mix[3]
@@ -647,7 +647,7 @@ fp2_sqr_inner:
     str     r3, [sp, #4*114]            // im.both[17]
     str     r7, [sp, #4*116]            // im.both[19]
     vmov    r0, s15                     // &a
-    mov.w   r3, #3                      // 3
+    mov.w   r3, #3
     ldr.w   r12, [r0, #4*8]             // a.re0[8]
     ldr.w   lr, [r0, #4*20]             // a.re1[8]
     ldr     r7, [sp, #4*96]             // a.re.mix[7]
@@ -1738,7 +1738,7 @@ fp2_sqr_inner:
 
     // re.both[0..15] += sum.mix[0..3] * diff.high[0..11]
     mov.w   lr, #0
-    mov.w   r5, #3                      // 3
+    mov.w   r5, #3
     umaal   r1, lr, r5, r2              // sum.mix[0] += 3 * sum1[0]
     umaal   r3, lr, r5, r12             // sum.mix[1] += 3 * sum1[1]
     ldr     r2, [sp, #4*62]             // sum0[2]
@@ -1831,7 +1831,7 @@ fp2_sqr_inner:
     str.w   r10, [sp, #4*87]            // re.both[15]
 
     // re.both[4..19] += sum.mix[4..7] * diff.high[0..11]
-    mov.w   r12, #3                     // 3
+    mov.w   r12, #3
     umaal   r0, lr, r12, r1             // sum.mix[4] += 3 * sum1[4]
     umaal   r2, lr, r12, r3             // sum.mix[5] += 3 * sum1[5]
     ldr     r1, [sp, #4*66]             // sum0[6]
@@ -1928,7 +1928,7 @@ fp2_sqr_inner:
     str.w   lr, [sp, #4*89]             // re.both[17]
 
     // re.both[8..23] += sum.mix[8..11] * diff.high[0..11]
-    mov.w   lr, #3                      // 3
+    mov.w   lr, #3
     umaal   r0, r1, lr, r2              // sum.mix[8] += 3 * sum1[8]
     ldr     r2, [sp, #4*69]             // sum0[9]
     ldr     r6, [sp, #4*21]             // sum1[9]

@@ -44,12 +44,12 @@ fp_mul_inner:
     ldr.w   r12, [r2, #4*0]             // b0[0]
     adds    r0, r3, r0                  // b.high[0]
     mvn     r3, r3                      // ~b1[0]
-    mov.w   r4, #29                     // 29
-    mov.w   lr, #3                      // 3
+    mov.w   r4, #29
+    mov.w   lr, #3
     umaal   r12, r4, lr, r3             // b.for1[0] += 3 * ~b1[0]
     str.w   r12, [sp, #4*0]             // b.for1[0]
     movs    r3, #0
-    movs    r5, #2                      // 2
+    movs    r5, #2
     umaal   r12, r3, r5, r0             // b.for0[0] += 2 * b.high[0]
     ldr     r6, [r2, #4*13]             // b1[1]
     ldr     r7, [r2, #4*1]              // b0[1]
@@ -94,7 +94,7 @@ fp_mul_inner:
     mvn     r8, r8                      // ~b1[5]
     umaal   r9, r4, lr, r8              // b.for1[5] += 3 * ~b1[5]
     mov.w   r7, #0
-    mov.w   r8, #8                      // 8
+    mov.w   r8, #8
     vmov    r10, s0                     // cg[5]
     umaal   r9, r7, r8, r10             // b.for1[5] += 8 * cg[5]
     str.w   r9, [sp, #4*5]              // b.for1[5]
@@ -266,7 +266,7 @@ fp_mul_inner:
     str.w   lr, [sp, #4*49]             // t.both[12]
     str.w   r6, [sp, #4*50]             // t.both[13]
     vmov    r1, s15                     // &a
-    mov.w   r3, #3                      // 3
+    mov.w   r3, #3
     ldr     r4, [r1, #4*4]              // a0[4]
     ldr.w   lr, [r1, #4*16]             // a1[4]
     ldr     r5, [sp, #4*36]             // a.mix[3]
@@ -367,7 +367,7 @@ fp_mul_inner:
     str     r3, [sp, #4*54]             // t.both[17]
     str     r6, [sp, #4*56]             // t.both[19]
     vmov    r0, s15                     // &a
-    mov.w   r3, #3                      // 3
+    mov.w   r3, #3
     ldr     r4, [r0, #4*8]              // a0[8]
     ldr.w   lr, [r0, #4*20]             // a1[8]
     ldr     r6, [sp, #4*36]             // a.mix[7]

@@ -23,7 +23,7 @@ fp2_sum_diff:
     ldr     r4, [r3, #4*0]              // b.re0[0]
     subs.w  lr, r12, r4                 // diff.re0[0]
     movs    r5, #0
-    mov.w   r6, #1                      // 1
+    mov.w   r6, #1
     mvn     r7, #1                      // 2p[0]
     umaal   lr, r5, r6, r7              // diff.re0[0] += 2p[0]
     str.w   lr, [r1, #4*0]              // diff.re0[0]
@@ -33,7 +33,7 @@ fp2_sum_diff:
     ldr.w   r8, [r3, #4*1]              // b.re0[1]
     str.w   r12, [r0, #4*0]             // sum.re0[0]
     sbcs.w  r12, r4, r8                 // diff.re0[1]
-    mov.w   r9, #0xffffffff             // 0xffffffff
+    mov.w   r9, #0xffffffff
     umaal   r12, r5, r6, r9             // diff.re0[1] += 0xffffffff
     str.w   r12, [r1, #4*1]             // diff.re0[1]
     umaal   r4, lr, r6, r8              // sum.re0[1] += b.re0[1]
@@ -234,7 +234,7 @@ fp2_sum_diff:
     ldr.w   r8, [r3, #4*13]             // b.re1[1]
     str.w   r12, [r0, #4*12]            // sum.re1[0]
     sbcs.w  r12, r4, r8                 // diff.re1[1]
-    mov.w   r9, #0xffffffff             // 0xffffffff
+    mov.w   r9, #0xffffffff
     umaal   r12, r5, r6, r9             // diff.re1[1] += 0xffffffff
     str.w   r12, [r1, #4*13]            // diff.re1[1]
     umaal   r4, lr, r6, r8              // sum.re1[1] += b.re1[1]

@@ -42,13 +42,13 @@ fp_mul:
     ldr     r3, [r2, #4*0]              // b0[0]
     adds.w  r0, r1, r0                  // b.high[0]
     mvn     r1, r1                      // ~b1[0]
-    mov.w   r12, #41                    // 41
-    mov.w   r4, #3                      // 3
+    mov.w   r12, #41
+    mov.w   r4, #3
     umaal   r3, r12, r4, r1             // b.for1[0] += 3 * ~b1[0]
     str     r3, [sp, #4*0]              // b.for1[0]
     str     r0, [sp, #4*12]             // b.high[0]
     movs    r1, #0
-    mov.w   lr, #2                      // 2
+    mov.w   lr, #2
     umaal   r3, r1, lr, r0              // b.for0[0] += 2 * b.high[0]
     ldr     r0, [r2, #4*13]             // b1[1]
     ldr     r5, [r2, #4*1]              // b0[1]
@@ -94,7 +94,7 @@ fp_mul:
     mvn     r0, r0                      // ~b1[5]
     umaal   r5, r12, r4, r0             // b.for1[5] += 3 * ~b1[5]
     mov.w   r0, #0
-    mov.w   r6, #12                     // 12
+    mov.w   r6, #12
     mov.w   r7, #0x84000000             // zero[5]
     umaal   r5, r0, r6, r7              // b.for1[5] += 12 * zero[5]
     str     r5, [sp, #4*5]              // b.for1[5]
@@ -278,7 +278,7 @@ fp_mul:
     str     r5, [sp, #4*49]             // t.both[12]
     str     r7, [sp, #4*50]             // t.both[13]
     vmov    r1, s1                      // &a
-    mov.w   r3, #3                      // 3
+    mov.w   r3, #3
     ldr.w   r12, [r1, #4*4]             // a0[4]
     ldr.w   lr, [r1, #4*16]             // a1[4]
     ldr     r5, [sp, #4*36]             // a.mix[3]
@@ -379,7 +379,7 @@ fp_mul:
     str.w   lr, [sp, #4*54]             // t.both[17]
     str.w   r5, [sp, #4*55]             // t.both[18]
     vmov    r0, s1                      // &a
-    mov.w   r1, #3                      // 3
+    mov.w   r1, #3
     ldr.w   r12, [r0, #4*8]             // a0[8]
     ldr.w   lr, [r0, #4*20]             // a1[8]
     ldr     r5, [sp, #4*36]             // a.mix[7]

@@ -39,13 +39,13 @@ wide_mul:
     ldr     r3, [r2, #4*0]              // b0[0]
     adds.w  r0, r1, r0                  // b.high[0]
     mvn     r1, r1                      // ~b1[0]
-    mov.w   r12, #41                    // 41
-    mov.w   r4, #3                      // 3
+    mov.w   r12, #41
+    mov.w   r4, #3
     umaal   r3, r12, r4, r1             // b.for1[0] += 3 * ~b1[0]
     str     r3, [sp, #4*0]              // b.for1[0]
     str     r0, [sp, #4*12]             // b.high[0]
     movs    r1, #0
-    mov.w   lr, #2                      // 2
+    mov.w   lr, #2
     umaal   r3, r1, lr, r0              // b.for0[0] += 2 * b.high[0]
     ldr     r0, [r2, #4*13]             // b1[1]
     ldr     r5, [r2, #4*1]              // b0[1]
@@ -91,7 +91,7 @@ wide_mul:
     mvn     r0, r0                      // ~b1[5]
     umaal   r5, r12, r4, r0             // b.for1[5] += 3 * ~b1[5]
     mov.w   r0, #0
-    mov.w   r6, #12                     // 12
+    mov.w   r6, #12
     mov.w   r7, #0x84000000             // zero[5]
     umaal   r5, r0, r6, r7              // b.for1[5] += 12 * zero[5]
     str     r5, [sp, #4*5]              // b.for1[5]
@@ -275,7 +275,7 @@ wide_mul:
     str     r5, [sp, #4*44]             // r.both[12]
     str     r7, [sp, #4*45]             // r.both[13]
     vmov    r1, s1                      // &a
-    mov.w   r3, #3                      // 3
+    mov.w   r3, #3
     ldr.w   r12, [r1, #4*4]             // a0[4]
     ldr.w   lr, [r1, #4*16]             // a1[4]
     ldr     r5, [sp, #4*36]             // a.mix[3]
@@ -376,7 +376,7 @@ wide_mul:
     str.w   lr, [sp, #4*49]             // r.both[17]
     str.w   r5, [sp, #4*50]             // r.both[18]
     vmov    r0, s1                      // &a
-    mov.w   r1, #3                      // 3
+    mov.w   r1, #3
     ldr.w   r12, [r0, #4*8]             // a0[8]
     ldr.w   lr, [r0, #4*20]             // a1[8]
     ldr     r5, [sp, #4*51]             // a.mix[7]
@@ -1139,12 +1139,12 @@ wide_mul_add_reduce:
     ldr.w   r12, [r2, #4*0]             // b0[0]
     adds    r0, r3, r0                  // b.high[0]
     mvn     r3, r3                      // ~b1[0]
-    mov.w   r4, #41                     // 41
-    mov.w   lr, #3                      // 3
+    mov.w   r4, #41
+    mov.w   lr, #3
     umaal   r12, r4, lr, r3             // b.for1[0] += 3 * ~b1[0]
     str.w   r12, [sp, #4*0]             // b.for1[0]
     movs    r3, #0
-    movs    r5, #2                      // 2
+    movs    r5, #2
     umaal   r12, r3, r5, r0             // b.for0[0] += 2 * b.high[0]
     ldr     r6, [r2, #4*13]             // b1[1]
     ldr     r7, [r2, #4*1]              // b0[1]
@@ -1189,7 +1189,7 @@ wide_mul_add_reduce:
     mvn     r8, r8                      // ~b1[5]
     umaal   r9, r4, lr, r8              // b.for1[5] += 3 * ~b1[5]
     mov.w   r7, #0
-    mov.w   r8, #12                     // 12
+    mov.w   r8, #12
     mov.w   r10, #0x84000000            // zero[5]
     umaal   r9, r7, r8, r10             // b.for1[5] += 12 * zero[5]
     str.w   r9, [sp, #4*5]              // b.for1[5]
@@ -1419,7 +1419,7 @@ wide_mul_add_reduce:
     str.w   lr, [sp, #4*49]             // t.both[13]
     str     r6, [sp, #4*50]             // t.both[14]
     vmov    r1, s2                      // &a
-    mov.w   r3, #3                      // 3
+    mov.w   r3, #3
     ldr.w   r12, [r1, #4*6]             // a0[6]
     ldr     r4, [r1, #4*18]             // a1[6]
     ldr.w   lr, [sp, #4*37]             // a.mix[5]
@@ -2285,7 +2285,7 @@ wide_mul_add_reduce:
     umaal   r8, r2, r0, r9              // t1[13] += zero[10] * q.t0[3]
     umaal   r2, r4, r7, r9              // t1[14] += zero[11] * q.t0[3]
     vmov    r1, s1                      // &c
-    movs    r6, #1                      // 1
+    movs    r6, #1
     ldr.w   r9, [r1, #4*36]             // c1[12]
     ldr.w   r11, [sp, #4*48]            // t.both[12]
     str     r5, [sp, #4*16]             // q.t1[11]
@@ -2428,7 +2428,7 @@ wide_mul_add_reduce:
     movw    r9, #0x26a6                 // zero[11]
     movt    r9, #0x0125
     umaal   r12, r6, r9, r3             // t0[16] += zero[11] * q.t1[5]
-    mov.w   r3, #1                      // 1
+    mov.w   r3, #1
     umaal   r0, r5, r3, r7              // t0[14] += t.both[14]
     vmov    r7, s1                      // &c
     ldr.w   r10, [r7, #4*14]            // c0[14]

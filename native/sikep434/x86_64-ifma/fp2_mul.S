@@ -24,7 +24,7 @@ fp2_mul:
     vbroadcasti64x2 ymm1, [rdx + 80]                // b.im[0]
     vpaddq  ymm2, ymm0, ymm1                        // b.re[0]
     vpaddq  ymm0, ymm0, [rip + .Lfp2_mul_constants] // b.re[0]
-    mov     eax, 3                                  // 3
+    mov     eax, 3
     kmovw   k1, eax                                 // the low half
     vpsubq  ymm2{k1}, ymm0, ymm1                    // b.re[0]
     vpermq  ymm1, ymm1, 0x14                        // b.im[0]
@@ -541,7 +541,7 @@ fp2_sqr:
     // limb 0 of left, right, right_x
     vbroadcasti64x2 ymm0, [rsi]                     // a.re[0]
     vbroadcasti64x2 ymm1, [rsi + 80]                // a.im[0]
-    mov     eax, 3                                  // 3
+    mov     eax, 3
     kmovw   k1, eax                                 // the low half
     vpblendmq ymm2{k1}, ymm0, ymm1                  // a.im[0]
     vpaddq  ymm2, ymm0, ymm2                        // a.re[0]

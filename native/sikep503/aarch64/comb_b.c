@@ -2,7 +2,7 @@
  * The comb of party B of sikep503, and its multiples of B. */
 #include "comb.h"
 
-/* [3^n]B for n = 0, 81, 115, 136, 147, 152, 155, 157, 158 */
+/* [3^n]B for n = 0, 83, 117, 138, 149, 154, 157, 158 */
 static const comb_offset offsets[] = {
     {{FP_CONSTANT(0), FP_CONSTANT(
         0x11be53820122ea85, 0xe38c21d5388ddc68, 0xe55a619c7b1a114b, 0x022cbcf473ffc6c4,
@@ -12,47 +12,40 @@ static const comb_offset offsets[] = {
         0xd136242efb4e53b7, 0x4acf6dcbd48627d8, 0xbf39358809ce1640, 0x0ca9d5097e78a6fe,
         0x8c419860716e5068, 0xb85e6470ebdf09c0, 0x97d4539b6c95aadb, 0x0291f53c1b0f6c70)}},
     {{FP_CONSTANT(0), FP_CONSTANT(
-        0x15b93765eb9175e8, 0x66c32618b39e0a55, 0x62f96785de792cf8, 0x0c8aab8681418e1d,
-        0xf842691bb8361504, 0x6e9f4c9d2291d026, 0xa1e21128949b2094, 0x02345dfd4063a619)}, {FP_CONSTANT(
-        0x81f6d82650cbfa1b, 0x84f887c345631ff7, 0x622da2104ab4f143, 0x082fe8999466add0,
-        0xcc9c334364e48a66, 0xc1537e8245dc779e, 0xf1bc5dd1f2552df4, 0x027ca33e11d78e4c), FP_CONSTANT(0)}, {FP_CONSTANT(0), FP_CONSTANT(
-        0xe6200f8172cad4c2, 0x4c425aba221a013c, 0xd330a0ddac9f9e48, 0x0a9d1c54be0982bf,
-        0x22a877f828fabc29, 0x64b76708279f6088, 0x0b8e7007f9c4d7f1, 0x00849c85620f0e77)}},
+        0xef6fa3a020f67444, 0x159d686683befbe9, 0x65daaf1845c8d8ad, 0x0b677f694084d489,
+        0xda71983a1c8098c8, 0x63a2e12be8582d95, 0xe782ea0bb4d7e0c8, 0x0312e207ac1b4490)}, {FP_CONSTANT(
+        0xb143f8cb641db295, 0x99a05437d5e03705, 0x607c249b402f1b1c, 0x0dcd0f82deba9130,
+        0x3d82d61a3ca42f86, 0xebe900af5743f004, 0x4b309e853f62bcc2, 0x00ecc36ad1f2d46b), FP_CONSTANT(0)}, {FP_CONSTANT(0), FP_CONSTANT(
+        0x64c6c25ec84cfec8, 0x01b4057ac1841914, 0x8928095f1cf249d2, 0x09d5812309976bdc,
+        0x37661445338a4671, 0xdce9406a61a0a6df, 0x11ede4d50d9e1fc1, 0x00bf2bd82c0f828f)}},
     {{FP_CONSTANT(0), FP_CONSTANT(
-        0xb9e37fba514536d9, 0x0e825fb491e85c93, 0xce5ccde16d63d709, 0x08f3aac21824c08f,
-        0xe3b111f22a08f3e6, 0x8cda35980c40ce7f, 0x12b87887ac76bac2, 0x0207085241ed8e78)}, {FP_CONSTANT(
-        0xc26e8bd3bcb034b9, 0x91ff0ced0acd06ae, 0x6212c26c743a6bba, 0x0110bd2f34c1252a,
-        0x1c97473b02035239, 0x1faf38af71505eb0, 0x106b910bd6a314bb, 0x034d16bfec312512), FP_CONSTANT(0)}, {FP_CONSTANT(0), FP_CONSTANT(
-        0x541dcd4997a3fa9d, 0x10c8ba21e729b96d, 0xaa5fb23c3792c825, 0x02543b2647aae78b,
-        0x2540de22c67a4543, 0x7898acb8bd224bf8, 0x963eab1757441fa0, 0x0337006d9da54c68)}},
+        0xe8740625cd6bda73, 0xb3e63bf2cc0810f9, 0x6a3289342f8f24c8, 0x0811ff51ac08cedc,
+        0x0c6a480cc59db6b6, 0xa06c14cd20dc0ec7, 0x30d183cf5a3fc9a8, 0x02baf0ae048fb24d)}, {FP_CONSTANT(
+        0xfaf22c3635cab943, 0x031bc777682aa57f, 0x61352011daf53831, 0x0a85d6f867de199d,
+        0x48f890affd5ddffa, 0x8d6ff99f262fa20c, 0x641fff6f7c848886, 0x02be6fc0d2b96a10), FP_CONSTANT(0)}, {FP_CONSTANT(0), FP_CONSTANT(
+        0xb764cc920ef67f79, 0x1f34eb5f286dab76, 0x7f4dd52dfc8c8c01, 0x04247d7fbdd969d8,
+        0x02acf8c219042a74, 0x6ade8a9e26371287, 0x7c9ea7fa97a6990c, 0x03b4bab6e13c7403)}},
     {{FP_CONSTANT(0), FP_CONSTANT(
-        0xb7fae1782bff9991, 0xea4f1dcd8b966bee, 0xf42da29532279b70, 0x060d2650409b0d73,
-        0xf832eac42824122e, 0xb922083341726162, 0xc0ee9c84b0889583, 0x015d1a9d2c68dbe0)}, {FP_CONSTANT(
-        0x0884c8e0ce7eb36b, 0xfbc6b1855476b55c, 0x2c33419d5267bca8, 0x02fa1c7a76f172bf,
-        0xeb93c3926810c28d, 0xd25eaf592202b9e2, 0x289c49dcfe64a49e, 0x0301d76459dfa2c0), FP_CONSTANT(0)}, {FP_CONSTANT(0), FP_CONSTANT(
-        0x24a36d213d27432a, 0x7b23c4850d1257f3, 0x8073d98a90807c8e, 0x016c5801bcef050a,
-        0x96d5cbc05f7a823c, 0x3ccbbd381ac1c027, 0x97c53ddd8bd75b2a, 0x0439cf4b40ef26fb)}},
+        0x33d354ddb4eca52d, 0x28502604a27cb3a3, 0xd721b924c7bac67f, 0x030729ca55cf85ec,
+        0xbffa68ad46f22246, 0x740fd0a79a533e71, 0xd0d87c9acfdeff42, 0x03a5fb4a36b9d0e3)}, {FP_CONSTANT(
+        0x6eb21afd065d3e28, 0xc2df246270a2db7a, 0x659885999e5726dc, 0x0c7295f83d9cde14,
+        0x213be1b340d5fa1f, 0xae9ddde8f20748c2, 0xc1a880f8469c0cbf, 0x03b85733adee8a46), FP_CONSTANT(0)}, {FP_CONSTANT(0), FP_CONSTANT(
+        0x884ebde333d759ee, 0x61b8a372252c4c74, 0x0660cdfc3c850214, 0x0b9babd168430466,
+        0x26f35cc28d55f54e, 0xde572e7edca7b633, 0x5070b039e02f1d47, 0x033a2136b445c926)}},
     {{FP_CONSTANT(0), FP_CONSTANT(
-        0xce242eead6c1f761, 0x48fe6166bc3e5315, 0x870f45bdda126725, 0x069d80314b3e5dad,
-        0x337a75380006b48d, 0xa4e5c4b82f6367ce, 0xf065d64f7289263a, 0x026b9a523f868cab)}, {FP_CONSTANT(
-        0x5ed071a9f8ec982d, 0x89a941e8edbf3c5c, 0x7ee0f14d1eb7073b, 0x047ffacaffc0d5a4,
-        0x92f89e347d8bc879, 0xf3f51504d54d00b5, 0xb2ce212ad65b4b65, 0x0220826e34318967), FP_CONSTANT(0)}, {FP_CONSTANT(0), FP_CONSTANT(
-        0x3beb792a53f2a939, 0xa891aae50b348c44, 0xf486124d19b1a951, 0x0ce7d667e9d5b94c,
-        0xd6f2243ee5f820b0, 0x0e13d5584b8a8bed, 0x24e81c6c9f83e0cd, 0x0099d719b43bda93)}},
+        0x93fca5c5766018cf, 0xd58fccf3140c2a98, 0x00acd9d6fea9a6f4, 0x0cfecc248d1c405f,
+        0xd7c2777b62b532a9, 0xf2fe2fdd45fef6c5, 0xd53c055ecfb2e4f7, 0x015c9562bf581c2b)}, {FP_CONSTANT(
+        0x8c380e4c0e6d40c2, 0xe569cbf0f5003126, 0xf2c2ee9bde200347, 0x0488c1a145f6f62f,
+        0xa1912274b3c73a62, 0xf3e46b99c9848ba6, 0xb349f7053d8d16df, 0x00526aab2e42c1d8), FP_CONSTANT(0)}, {FP_CONSTANT(0), FP_CONSTANT(
+        0xbcbdad0141e12905, 0x7bd47b5a3afd0e3e, 0x4484846dd0ad2f49, 0x0763bd6353de7be9,
+        0xbb2d92b8849fd686, 0x995a983ba8c84815, 0x304c6d433d857904, 0x0356f74ada0e5e95)}},
     {{FP_CONSTANT(0), FP_CONSTANT(
-        0x782cbb637b7e115c, 0xe1baaa7c26e2e6c0, 0xbf706982c975febf, 0x075968e3a9a27e2b,
-        0x99bbf97fc7d9fa2e, 0x2837bf1f99e9bfd8, 0x7bf2c85999890a95, 0x006863acdbe8d814)}, {FP_CONSTANT(
-        0xdbf6f1c611365edf, 0x71d1bb0acfd92798, 0x007df3287c7bb18b, 0x04afde6c92112842,
-        0xb705f020fd2dc0e0, 0x11aa2ccfba807d2a, 0xdcbad8910760fa6a, 0x0138d8b0ebe52106), FP_CONSTANT(0)}, {FP_CONSTANT(0), FP_CONSTANT(
-        0xfb15353c99436c99, 0xa5371157f761d1d5, 0x8ac428c34a9de9ca, 0x038f2b0251c86000,
-        0xc3b98b6774c14912, 0xf89b657a2337ab53, 0xf715e105ba485909, 0x0377cdf665e20839)}},
-    {{FP_CONSTANT(0), FP_CONSTANT(
-        0x0cc8058f24f9dc9c, 0x59ff0dbf6bbacdbf, 0x0da93b52c20b8796, 0x097e62394a86f21b,
-        0x3e6cd05475acb10e, 0xf8313bd09da5fd6b, 0xc94b1771c1cd5fce, 0x01be3bc56abb026c)}, {FP_CONSTANT(
-        0x6a93ccc5110a6aa3, 0xd07a062bcba81358, 0xdd792cacfb93ed10, 0x013726cc8749c4d3,
-        0x86bd70032145bafa, 0x6933546a8c546487, 0x5fff4db79171655f, 0x02d0813d6d41e076), FP_CONSTANT(0)}, {FP_CONSTANT(0), FP_CONSTANT(
-        0x9dade144bc1ceb5c, 0xcae2a708ff6da7fc, 0xd9453f0ace2f2a9f, 0x0d8cad06f6ec788e,
-        0x0be83637bc7951da, 0x3fb9ce80921226a5, 0xe0c3b0573d00c320, 0x021e997acc4de9e3)}},
+        0xedb335e0ec682de4, 0x425d05b73ab92820, 0xf3b8206d78efe9fd, 0x02bac78609d9cb34,
+        0x45a7b0eb0fa21470, 0xc1d26550926850f6, 0xe93cfe5a5f0b95d3, 0x03053de8c417e762)}, {FP_CONSTANT(
+        0x08137b1c8c9b7335, 0x0abc103637fe8ac5, 0x6c1a94c715196167, 0x009248e768ea24ff,
+        0x908c04b9ccd9a391, 0xb0f3248998f8c11f, 0xf0d0c346637737d2, 0x034d8b0143e2a52a), FP_CONSTANT(0)}, {FP_CONSTANT(0), FP_CONSTANT(
+        0xc02decb09aadbcff, 0x4d5da8c1c5518add, 0xacd450cf34076cce, 0x04284ab88576fda3,
+        0xfa01f5df5231f98d, 0x247f2376685a7f88, 0xacee8a393ce4c184, 0x0140ddc4aa266a11)}},
     {{FP_CONSTANT(0), FP_CONSTANT(
         0xce4e01b9bfee4ae5, 0x823d7feac7cf418b, 0x73d1ced05230101c, 0x0c77a52ece1e9fc7,
         0x2c15e154ca85cf3b, 0x73880eac43594a47, 0x20e7633fa51321d8, 0x02a25e8c3501fa0f)}, {FP_CONSTANT(

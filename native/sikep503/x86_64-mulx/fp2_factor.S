@@ -2222,7 +2222,7 @@ fp2_mul_sum:
     mulx    r13, r10, [rcx + 408]                   // b.re0[0] * c1.diff0[3]
     adcx    r9, r10                                 // w[3]
     adox    r12, r13                                // w[4]
-    mov     r10d, 0                                 // 0
+    mov     r10d, 0
     adox    rsi, r10                                // w[5]
     adc     r12, 0                                  // w[4]
     adc     rsi, 0                                  // w[5]
@@ -2260,7 +2260,7 @@ fp2_mul_sum:
     mulx    r14, r13, [rcx + 408]                   // b.re0[1] * c1.diff0[3]
     adcx    r12, r13                                // w[4]
     adox    rsi, r14                                // w[5]
-    mov     r13d, 0                                 // 0
+    mov     r13d, 0
     adox    r10, r13                                // w[6]
     adc     rsi, 0                                  // w[5]
     adc     r10, 0                                  // w[6]
@@ -2298,7 +2298,7 @@ fp2_mul_sum:
     mulx    r14, rdi, [rcx + 408]                   // b.re0[2] * c1.diff0[3]
     adcx    rsi, rdi                                // w[5]
     adox    r10, r14                                // w[6]
-    mov     edi, 0                                  // 0
+    mov     edi, 0
     adox    r13, rdi                                // w[7]
     adc     r10, 0                                  // w[6]
     adc     r13, 0                                  // w[7]
@@ -2402,7 +2402,7 @@ fp2_mul_sum:
     mulx    r15, r12, [rcx + 472]                   // re.u[0] * c1.diff01[3]
     adcx    r14, r12                                // re.1[3]
     adox    rsi, r15                                // re.1[4]
-    mov     r12d, 0                                 // 0
+    mov     r12d, 0
     adox    rax, r12                                // re.1[5]
     adc     rsi, 0                                  // re.1[4]
     adc     rax, 0                                  // re.1[5]
@@ -2439,7 +2439,7 @@ fp2_mul_sum:
     mulx    r12, r11, [rcx + 472]                   // re.u[1] * c1.diff01[3]
     adcx    rsi, r11                                // re.1[4]
     adox    rax, r12                                // re.1[5]
-    mov     r11d, 0                                 // 0
+    mov     r11d, 0
     adox    rdi, r11                                // re.1[6]
     adc     rax, 0                                  // re.1[5]
     adc     rdi, 0                                  // re.1[6]
@@ -2476,7 +2476,7 @@ fp2_mul_sum:
     mulx    rbx, r11, [rcx + 472]                   // re.u[2] * c1.diff01[3]
     adcx    rax, r11                                // re.1[5]
     adox    rdi, rbx                                // re.1[6]
-    mov     r11d, 0                                 // 0
+    mov     r11d, 0
     adox    r9, r11                                 // re.1[7]
     adc     rdi, 0                                  // re.1[6]
     adc     r9, 0                                   // re.1[7]
@@ -2902,7 +2902,7 @@ fp2_mul_sum:
     mulx    r13, r10, [rcx + 504]                   // b.im0[0] * c1.sum0[3]
     adcx    r9, r10                                 // w[3]
     adox    r12, r13                                // w[4]
-    mov     r10d, 0                                 // 0
+    mov     r10d, 0
     adox    rsi, r10                                // w[5]
     adc     r12, 0                                  // w[4]
     adc     rsi, 0                                  // w[5]
@@ -2940,7 +2940,7 @@ fp2_mul_sum:
     mulx    r14, r13, [rcx + 504]                   // b.im0[1] * c1.sum0[3]
     adcx    r12, r13                                // w[4]
     adox    rsi, r14                                // w[5]
-    mov     r13d, 0                                 // 0
+    mov     r13d, 0
     adox    r10, r13                                // w[6]
     adc     rsi, 0                                  // w[5]
     adc     r10, 0                                  // w[6]
@@ -2978,7 +2978,7 @@ fp2_mul_sum:
     mulx    r14, rdi, [rcx + 504]                   // b.im0[2] * c1.sum0[3]
     adcx    rsi, rdi                                // w[5]
     adox    r10, r14                                // w[6]
-    mov     edi, 0                                  // 0
+    mov     edi, 0
     adox    r13, rdi                                // w[7]
     adc     r10, 0                                  // w[6]
     adc     r13, 0                                  // w[7]
@@ -3082,7 +3082,7 @@ fp2_mul_sum:
     mulx    r15, r12, [rcx + 568]                   // im.u[0] * c1.sum01[3]
     adcx    r14, r12                                // im.1[3]
     adox    rsi, r15                                // im.1[4]
-    mov     r12d, 0                                 // 0
+    mov     r12d, 0
     adox    rax, r12                                // im.1[5]
     adc     rsi, 0                                  // im.1[4]
     adc     rax, 0                                  // im.1[5]
@@ -3119,7 +3119,7 @@ fp2_mul_sum:
     mulx    r12, r11, [rcx + 568]                   // im.u[1] * c1.sum01[3]
     adcx    rsi, r11                                // im.1[4]
     adox    rax, r12                                // im.1[5]
-    mov     r11d, 0                                 // 0
+    mov     r11d, 0
     adox    rdi, r11                                // im.1[6]
     adc     rax, 0                                  // im.1[5]
     adc     rdi, 0                                  // im.1[6]
@@ -3156,7 +3156,7 @@ fp2_mul_sum:
     mulx    rbx, r11, [rcx + 568]                   // im.u[2] * c1.sum01[3]
     adcx    rax, r11                                // im.1[5]
     adox    rdi, rbx                                // im.1[6]
-    mov     r11d, 0                                 // 0
+    mov     r11d, 0
     adox    r9, r11                                 // im.1[7]
     adc     rdi, 0                                  // im.1[6]
     adc     r9, 0                                   // im.1[7]

@@ -345,7 +345,7 @@ fp2_scale:
     // limb 0 of left, right, right_x
     vbroadcasti64x2 ymm0, [rsi]                     // a.re[0]
     vbroadcasti64x2 ymm1, [rsi + 96]                // a.im[0]
-    mov     eax, 3                                  // 3
+    mov     eax, 3
     kmovw   k1, eax                                 // the low half
     vpblendmq ymm1{k1}, ymm1, ymm0                  // a.re[0]
     vbroadcasti64x2 ymm0, [rdx]                     // factor[0]
@@ -776,7 +776,7 @@ fp2_norm:
     // limb 0 of right, right_x
     vbroadcasti64x2 ymm0, [rsi]                     // a.re[0]
     vbroadcasti64x2 ymm1, [rsi + 96]                // a.im[0]
-    mov     eax, 3                                  // 3
+    mov     eax, 3
     kmovw   k1, eax                                 // the low half
     vpblendmq ymm1{k1}, ymm1, ymm0                  // a.re[0]
     vpshufd ymm0, ymm1, 0x4e                        // a.re[0]

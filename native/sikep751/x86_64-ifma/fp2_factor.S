@@ -20,7 +20,7 @@ fp2_prepare:
     vbroadcasti64x2 ymm1, [rsi + 128]               // b.im[0]
     vpaddq  ymm2, ymm0, ymm1                        // b.re[0]
     vpaddq  ymm0, ymm0, [rip + .Lfp2_prepare_constants] // b.re[0]
-    mov     eax, 3                                  // 3
+    mov     eax, 3
     kmovw   k1, eax                                 // the low half
     vpsubq  ymm2{k1}, ymm0, ymm1                    // b.re[0]
     vpermq  ymm1, ymm1, 0x14                        // b.im[0]
@@ -223,7 +223,7 @@ fp2_mul_factor:
     vbroadcasti64x2 ymm1, [rsi + 128]               // a.im[0]
     vpaddq  ymm2, ymm0, [rip + .Lfp2_mul_factor_constants] // a.re[0]
     vpsubq  ymm2, ymm2, ymm1                        // a.re[0]
-    mov     eax, 3                                  // 3
+    mov     eax, 3
     kmovw   k1, eax                                 // the low half
     vpblendmq ymm1{k1}, ymm1, ymm0                  // a.re[0]
 
@@ -1067,7 +1067,7 @@ fp2_mul_sum:
     vbroadcasti64x2 ymm1, [rsi + 128]               // a.im[0]
     vpaddq  ymm2, ymm0, [rip + .Lfp2_mul_sum_constants] // a.re[0]
     vpsubq  ymm2, ymm2, ymm1                        // a.re[0]
-    mov     eax, 3                                  // 3
+    mov     eax, 3
     kmovw   k1, eax                                 // the low half
     vpblendmq ymm1{k1}, ymm1, ymm0                  // a.re[0]
 

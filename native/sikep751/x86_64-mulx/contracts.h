@@ -171,7 +171,7 @@
     with(r->re.bound, promised[0]); \
     with(r->im.bound, promised[1])
 
-/* fp2_prepare_real(r, b): r = b as (re).
+/* fp2_prepare_real(r, b): r = b as (re0, re1).
  * Needs b < 2p. Gives r prepared. r may be b. */
 #define fp2_prepare_real_NEEDS \
     assert(b->bound <= 2)

@@ -152,7 +152,9 @@ class _Spiller:
             self.transfer(self.target.opcodes["mov"], copy, value.constant, value)
 
     def transfer(self, opcode: Opcode, to: Operand, source: Operand, value: Value) -> None:
-        self.groups[-1].append(Op(opcode, [to], [source], value.name, self.ops[self.now].heading))
+        is_its_own_name = isinstance(source, int) and value.name in (str(source), hex(source))
+        note = "" if is_its_own_name else value.name
+        self.groups[-1].append(Op(opcode, [to], [source], note, self.ops[self.now].heading))
 
     def retire(self, values: Sequence[Value]) -> None:
         for value in values:

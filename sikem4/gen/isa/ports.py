@@ -5,7 +5,7 @@ from functools import cache, partial
 from itertools import chain
 from typing import Any, NamedTuple, TypeVar
 
-from sikem4.gen.compiler.listing import Routine, source_file
+from sikem4.gen.compiler.listing import L, Routine, source_file
 from sikem4.gen.field.backend import Backend
 from sikem4.gen.field.layout import Layout
 
@@ -21,6 +21,38 @@ _NO_EXECUTABLE_STACK = '    .section .note.GNU-stack, "", %progbits\n'
 class Priced(NamedTuple):
     routine: Routine[Any]
     cycles: int  # what the strategies weigh
+
+
+class Saving(NamedTuple):
+    """One step down the stack."""
+
+    opening: str
+    closing: str
+    size: int
+    saved: Sequence[str] = ()  # general registers, from the lowest address up
+
+
+def unwinding(steps: Sequence[Saving], word_bytes: int) -> tuple[list[str], list[str], int]:
+    """A frame's opening, its closing and its size, with the directives that let a debugger walk past the routine."""
+    opening: list[str] = []
+    closing: list[str] = []
+    for step in steps:
+        opening += [step.opening, f".cfi_adjust_cfa_offset {step.size}"]
+        opening += (f".cfi_rel_offset {name}, {word_bytes * i}" for i, name in enumerate(step.saved))
+        closing[:0] = [
+            step.closing,
+            f".cfi_adjust_cfa_offset {-step.size}",
+            *(f".cfi_restore {it}" for it in step.saved),
+        ]
+    return opening, closing, sum(step.size for step in steps)
+
+
+def enclosed(opening: Sequence[str], body: Sequence[L], closing: Sequence[str], line: type[L]) -> list[L]:
+    before, after = (
+        [line(mnemonic, tuple(rest)) for mnemonic, *rest in (text.split(maxsplit=1) for text in texts)]
+        for texts in ([".cfi_startproc", *opening], [*closing, ".cfi_endproc"])
+    )
+    return [*before, *body, *after]
 
 
 class _OnDemand(Mapping[str, T]):

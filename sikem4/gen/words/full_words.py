@@ -111,25 +111,24 @@ class FullWords(Lowering[Number, Sink]):
         return [self.on.sum_of_products(name, [(x[0], y[0]) for x, y in pairs], addend[0])]
 
     def reduce(self, into: Sinks, sums: Sequence[Pairs[Number]], addend: Parts = (), *, apart: bool = False) -> None:
-        layout = self.layout
-        names = ["X", "g"] if isinstance(layout, TwoDigits) else ["(p + 1)"]
-        bases = [constant(self.code, name, digit.of_p + 1) for name, digit in zip(names, layout.digits, strict=True)]
         for sinks, pairs in zip(pieces(into, len(sums)), sums, strict=True):
-            name = sinks[0].name.removesuffix(layout.digits[0].suffix).removeprefix("r").removeprefix(".")
-            running, bounds = [], {}
-            for it, digit, base, t in zip(
-                sinks, layout.digits, bases, self._begun(name or "t", pairs, addend), strict=True
-            ):
-                most, value = exactly(*t)
-                bounds[it.name] = montgomery.result_bound(
-                    layout, digit, self.contract.largest_product or min(most, value.most)
-                )
-                size = montgomery.quotient_words(layout) + self.code.words_below(bounds[it.name])
-                running.append(self.on.running(layout, base, *t, size))
+            name = sinks[0].name.removesuffix(self.layout.digits[0].suffix).removeprefix("r").removeprefix(".") or "t"
+            digits = [self._running(index, *it) for index, it in enumerate(self._begun(name, pairs, addend))]
             for element in (it for later in sums for pair in later for it in pair):
                 len(element)  # computes it, before this half of the result overwrites what it is made of
-            for sink, result in zip(sinks, montgomery.reduced(self.code, layout, running, bounds), strict=True):
+            bounds = {sink.name: bound for sink, (_, bound) in zip(sinks, digits, strict=True)}
+            results = montgomery.reduced(self.code, self.layout, [running for running, _ in digits], bounds)
+            for sink, result in zip(sinks, results, strict=True):
                 self._write(sink, self._below(result, sink.bound))
+
+    def _running(self, index: int, factors: Factors, addend: Number) -> tuple[montgomery.Running, int]:
+        """The reduction of one digit, and the bound of what it will leave."""
+        layout, (most, value) = self.layout, exactly(factors, addend)
+        digit, largest = layout.digits[index], self.contract.largest_product or min(most, value.most)
+        bound = montgomery.result_bound(layout, digit, largest)
+        base = constant(self.code, "Xg"[index] if digit.suffix else "(p + 1)", digit.of_p + 1)
+        size = montgomery.quotient_words(layout) + self.code.words_below(bound)
+        return self.on.running(layout, base, factors, addend, size), bound
 
     def _begun(self, name: str, pairs: Pairs[Number], addend: Parts) -> Iterator[tuple[Factors, Number]]:
         """Each digit of a sum: the products that can still run beside its reduction, and the rest."""

@@ -15,8 +15,8 @@ from sikem4.gen.isa.aarch64.opcodes import PROCESSOR, WORDS
 from sikem4.gen.isa.aarch64.pairing import paired
 from sikem4.gen.isa.aarch64.rows import MulUmulh
 from sikem4.gen.isa.cortex_a.routine import Budget, port, products_in_fp2
-from sikem4.gen.isa.cortex_a.target import CortexA, Saving
-from sikem4.gen.isa.ports import LAZY_SUMS
+from sikem4.gen.isa.cortex_a.target import CortexA
+from sikem4.gen.isa.ports import LAZY_SUMS, Saving
 from sikem4.gen.words import full_words
 from sikem4.model.field import Field
 from sikem4.model.parameters import ParameterSet
@@ -46,7 +46,7 @@ _TARGET = _Aarch64(
     arguments=PROCESSOR.arguments,
     opcodes={it.mnemonic: it for it in WORDS.opcodes},
 )
-_FURTHER = {"sikep434": ["fp2_mul_sum"], "sikep503": ["fp2_mul_sum"]}
+_SHORT = 8  # words, up to which there is room for further kernels
 PORT = port(
     "gen/isa/aarch64/",
     "AArch64 with MUL and UMULH",
@@ -59,7 +59,11 @@ PORT = port(
 def backend(parameters: ParameterSet) -> Backend:
     layout = TwoDigits(parameters.field, 64, lazy=8, fp2_operand=6)
     layout = replace(layout, longer_quotient=layout.headroom < 6 * layout.fp2_operand**2)  # what fp2_mul needs
-    files = {"fp_add.S": LAZY_SUMS, "fp_mul.S": ["fp_mul"], **products_in_fp2(*_FURTHER.get(parameters.name, ()))}
+    files = {
+        "fp_add.S": LAZY_SUMS,
+        "fp_mul.S": ["fp_mul"],
+        **products_in_fp2(*["fp2_mul_sum", "fp2_cross"] * (layout.words <= _SHORT)),
+    }
     return PORT.backend(layout, parameters.prime, files)
 
 

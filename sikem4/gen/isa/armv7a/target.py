@@ -8,7 +8,8 @@ from sikem4.gen.compiler.ir import Address, Op
 from sikem4.gen.compiler.opcodes import MEMORY, Slot, transfer
 from sikem4.gen.compiler.target import WORD, Bank
 from sikem4.gen.isa.armv7a.opcodes import PROCESSOR, VLDR, VMOV, VMOV_WIDE, VSTR, WORDS
-from sikem4.gen.isa.cortex_a.target import CortexA, Saving
+from sikem4.gen.isa.cortex_a.target import CortexA
+from sikem4.gen.isa.ports import Saving
 
 NARROW, WIDE = "narrow", "wide"  # two lanes of 32 bits, and two of 64
 

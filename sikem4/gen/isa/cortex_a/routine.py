@@ -1,13 +1,13 @@
 """The passes from code to a routine, with its frame, its constants, and a comment with its contract and its costs."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from sikem4.cores.cortex_a.cores import Core
 from sikem4.cores.cortex_a.instructions import decode
 from sikem4.cores.cortex_a.pipeline import cycles
 from sikem4.gen.compiler import listing
-from sikem4.gen.compiler.assign import Places, assign
+from sikem4.gen.compiler.assign import assign
 from sikem4.gen.compiler.ir import Code
 from sikem4.gen.compiler.passes import needed, share_carry_flag
 from sikem4.gen.compiler.spill import Policy, insert_spills
@@ -16,8 +16,8 @@ from sikem4.gen.field import seam
 from sikem4.gen.field.contracts import Contract
 from sikem4.gen.field.layout import Layout
 from sikem4.gen.isa.cortex_a.schedule import schedule
-from sikem4.gen.isa.cortex_a.target import CortexA, Saving
-from sikem4.gen.isa.ports import LAZY_SUMS, MODULAR_SUMS, Files, Port, Priced
+from sikem4.gen.isa.cortex_a.target import CortexA
+from sikem4.gen.isa.ports import LAZY_SUMS, MODULAR_SUMS, Files, Port, Priced, Saving, enclosed, unwinding
 
 _PRODUCTS = ("fp2_mul", "fp2_sqr")
 
@@ -55,30 +55,15 @@ def routine(contract: Contract, code: Code, budget: Budget) -> Priced:
     ops = insert_spills(ops, code, budget.policy)
     ops = schedule(ops, code, budget.core)
     places = assign(ops, code)
-    opening, closing, stack = _frame(target, places)
+    steps = list(target.savings(set(places.register.values())))
+    if room := places.frame + -places.frame % 16:
+        steps.append(Saving(f"sub sp, sp, #{room}", f"add sp, sp, #{room}", room))
+    opening, closing, stack = unwinding(steps, target.banks[WORD].size)
     body = listing.body(target.encodable(ops, places), target, places, listing.Line, overlapping=True)
-    lines = [*_lines([".cfi_startproc", *opening]), *body, *_lines([*closing, ".cfi_endproc"])]
+    lines = enclosed(opening, body, [*closing, target.returns], listing.Line)
     instructions = [decode(line.text, budget.core.a64) for line in lines if line.is_instruction]
     modelled = {core.name: cycles(core, instructions) for core in target.cores}
     costs = ", ".join(f"{count:,} on a {core}" for core, count in modelled.items())
     comment = [*contract.comment(), f"Constant time. {stack} bytes of stack. Modelled cycles: {costs}."]
     table = list(listing.table(code, listing.Line))  # ADR reaches only a little way
     return Priced(listing.Routine(code.name, comment, lines, lead=table, alignment=16), modelled[target.cores[-1].name])
-
-
-def _lines(texts: Iterable[str]) -> list[listing.Line]:
-    return [listing.Line(mnemonic, tuple(rest)) for mnemonic, *rest in (text.split(maxsplit=1) for text in texts)]
-
-
-def _frame(target: CortexA, places: Places) -> tuple[list[str], list[str], int]:
-    """With the directives that let a debugger or a profiler walk past the routine."""
-    steps = list(target.savings(set(places.register.values())))
-    if room := places.frame + -places.frame % 16:
-        steps.append(Saving(f"sub sp, sp, #{room}", f"add sp, sp, #{room}", room))
-    opening, closing = [], [target.returns]
-    for step in steps:
-        opening += [step.opening, f".cfi_adjust_cfa_offset {step.size}"]
-        closing[:0] = [step.closing, f".cfi_adjust_cfa_offset {-step.size}"]
-        opening += (f".cfi_rel_offset {name}, {target.banks[WORD].size * i}" for i, name in enumerate(step.saved))
-        closing[2:2] = (f".cfi_restore {name}" for name in step.saved)
-    return opening, closing, sum(step.size for step in steps)

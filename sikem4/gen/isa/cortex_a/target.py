@@ -2,21 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Sequence
-from typing import ClassVar, NamedTuple
+from typing import ClassVar
 
 from sikem4.cores.cortex_a.cores import Core
 from sikem4.gen.compiler.assign import Places
 from sikem4.gen.compiler.ir import Op
 from sikem4.gen.compiler.target import Target
-
-
-class Saving(NamedTuple):
-    """One step down the stack."""
-
-    opening: str
-    closing: str
-    size: int
-    saved: Sequence[str] = ()  # general registers, from the lowest address up
+from sikem4.gen.isa.ports import Saving
 
 
 class CortexA(Target, ABC):

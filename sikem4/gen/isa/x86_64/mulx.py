@@ -40,6 +40,8 @@ class MulxLayout(Layout):
 
 
 class MulxDigits(MulxLayout, TwoDigits):
+    real_factor_forms = Layout.real_factor_forms  # its plain digits
+
     def wide_bounds(self, multiple: int) -> Sequence[int]:
         """Karatsuba's method adds nothing to a factor, so these are the bounds of the plain product."""
         x = self.c * self.g

@@ -10,7 +10,7 @@ from sikem4.gen.compiler.passes import needed
 from sikem4.gen.compiler.spill import Policy, insert_spills
 from sikem4.gen.compiler.target import WORD, Bank, Target
 from sikem4.gen.field.contracts import Contract
-from sikem4.gen.isa.ports import Priced
+from sikem4.gen.isa.ports import Priced, Saving, enclosed, unwinding
 from sikem4.gen.isa.x86_64 import opcodes as op
 
 DIRECTIVES = (".intel_syntax noprefix",)
@@ -66,52 +66,35 @@ class _Line(listing.Line):
     note_column = 52
 
 
-def _lines(*texts: str) -> list[_Line]:
-    return [_Line(mnemonic, tuple(rest)) for mnemonic, *rest in (text.split(maxsplit=1) for text in texts)]
-
-
-def _moving_rsp(instruction: str, by: int, *directives: str) -> list[_Line]:
-    return _lines(instruction, f".cfi_adjust_cfa_offset {by}", *directives)
-
-
-def _frame(places: Places) -> tuple[list[_Line], list[_Line], int]:
+def _frame(places: Places) -> tuple[list[str], list[str], int]:
     """The lines that open and close it, and its size."""
-    entry, leave, used = [], _lines("ret"), set(places.register.values())
-    saved = [name for name in _CALLEE_SAVED if name in used]
-    for name in saved:
-        entry += _moving_rsp(f"push {name}", 8, f".cfi_rel_offset {name}, 0")
-        leave[:0] = _moving_rsp(f"pop {name}", -8, f".cfi_restore {name}")
+    steps = [Saving(f"push {it}", f"pop {it}", 8, [it]) for it in _CALLEE_SAVED if it in places.register.values()]
+    stack = 8 * len(steps) + places.frame
     if (room := places.frame - op.PROCESSOR.red_zone) > 0:
-        entry += _moving_rsp(f"sub rsp, {room}", room)
-        leave[:0] = _moving_rsp(f"add rsp, {room}", -room)
-    return entry, leave, 8 * len(saved) + places.frame
+        steps.append(Saving(f"sub rsp, {room}", f"add rsp, {room}", room))
+    return *unwinding(steps, 8)[:2], stack
 
 
-def _vector_frame(places: Places, *, uses_upper_halves: bool) -> tuple[list[_Line], list[_Line], int]:
-    leave = _lines(*["vzeroupper"] * uses_upper_halves, "ret")
+def _vector_frame(places: Places) -> tuple[list[str], list[str], int]:
     if not places.frame:
-        return [], leave, 0
-    entry = _lines(
-        "mov r11, rsp", ".cfi_def_cfa_register r11", f"sub rsp, {places.frame}", f"and rsp, -{_VECTOR_BYTES}"
-    )
-    return entry, _lines("mov rsp, r11", ".cfi_def_cfa_register rsp") + leave, places.frame + _VECTOR_BYTES
+        return [], [], 0
+    opening = ["mov r11, rsp", ".cfi_def_cfa_register r11", f"sub rsp, {places.frame}", f"and rsp, -{_VECTOR_BYTES}"]
+    return opening, ["mov rsp, r11", ".cfi_def_cfa_register rsp"], places.frame + _VECTOR_BYTES
 
 
 def routine(contract: Contract, code: Code) -> Priced:
     """The processor reorders by itself, so nothing is scheduled. The price comes from a fit to timings on a Zen 4."""
     ops = insert_spills(needed(code.ops), code, Policy())
     places = assign(ops, code)
-    if code.target is FOR_VECTORS:
-        is_wide = any(VECTOR in slot.kinds for it in ops for slot in it.opcode.outputs)
-        entry, leave, stack = _vector_frame(places, uses_upper_halves=is_wide)
-    else:
-        entry, leave, stack = _frame(places)
-    body = listing.body(ops, code.target, places, _Line)
-    lines = [_Line(".cfi_startproc"), *entry, *body, *leave, _Line(".cfi_endproc")]
+    opening, closing, stack = (_vector_frame if code.target is FOR_VECTORS else _frame)(places)
+    closing += ["vzeroupper"] * any(VECTOR in slot.kinds for it in ops for slot in it.opcode.outputs)
+    lines = enclosed(opening, listing.body(ops, code.target, places, _Line), [*closing, "ret"], _Line)
     count = sum(line.is_instruction for line in lines)
     products = sum(it.opcode in (op.MULX, op.VPMADD52L, op.VPMADD52H) for it in ops)
     about = f"Constant time. {count} instructions, {products} of them products; {stack} bytes of stack."
-    data = [*_lines(".section .rodata", ".balign 64"), *listing.table(code, _Line)] if code.table else []
+    data = (
+        [_Line(".section", (".rodata",)), _Line(".balign", ("64",)), *listing.table(code, _Line)] if code.table else []
+    )
     is_ifma = products and code.target is FOR_VECTORS
     cycles = (15 * count + 40 * products) // 100 if is_ifma else 3 * (count + products) // 10
     return Priced(listing.Routine(contract.name, [*contract.comment(), about], lines, data, alignment=64), cycles)
