@@ -25,6 +25,11 @@ class Number:
         return list(self.words)[-1]
 
     @cached_property
+    def bits(self) -> set[int]:
+        """The comparisons that its definition depends on."""
+        return {name for name in self.definition.variables if name < 0} if self.definition else set()
+
+    @cached_property
     def top_by_the_rest(self) -> Polynomial:
         rest = weighted((word, weight) for word, weight in self.words.items() if word != self.top)
         return (variable(self.name) - rest).halved(self.words[self.top].bit_length() - 1)
@@ -118,15 +123,23 @@ class Numbers:
 
     def written_out(self, value: Polynomial, case: Case) -> Polynomial:
         """In the operands and the closed numbers."""
-        return self._expanded(self.with_sums_expanded(value, case), case, lambda value: value.variables)
+        value = self.with_sums_expanded(value, case)
+        return self._expanded(value, case, lambda value: value.variables, new_bits=True)
 
     def _is_product(self, name: int) -> bool:
         return bool((number := self.by_name.get(name)) and number.definition and number.definition.factors)
 
-    def _expanded(self, value: Polynomial, case: Case, candidates: Callable[[Polynomial], set[int]]) -> Polynomial:
-        """The latest goes first, so that terms cancel before they multiply."""
+    def _expanded(
+        self, value: Polynomial, case: Case, candidates: Callable[[Polynomial], set[int]], *, new_bits: bool = False
+    ) -> Polynomial:
+        """The latest goes first, so that terms cancel before they multiply.
+
+        A distance is kept unless its sign is at hand, since its definition does not show that it is never negative.
+        """
+        at_hand = value.variables | case.keys()
         while True:
-            numbers = (self.by_name[name] for name in candidates(value) & self.by_name.keys())
+            found = (self.by_name[name] for name in candidates(value) & self.by_name.keys())
+            numbers = (it for it in found if new_bits or it.bits <= at_hand)
             latest = max((it for it in numbers if it.definition and not it.closed), key=_name, default=None)
             if not latest:
                 return value
