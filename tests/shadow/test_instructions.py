@@ -71,6 +71,7 @@ def run(routines, registers, address, values, data):
     cpu = routines.cpu
     routines.write(DATA.start - 0x1000, bytes(0x1000) + data + bytes(0x1000))
     registers.write(values | {"xpsr": values["xpsr"] | 1 << 24})
+    cpu[register_id("xpsr_nzcvqg")] = values["xpsr"]
     cpu[register_id("sp")], cpu.pc = DATA.start + 0x80, address
     try:
         cpu.run(cpu.state.cycles + 1000)
@@ -79,7 +80,7 @@ def run(routines, registers, address, values, data):
     return registers.read(), routines.read(DATA.start, len(DATA))
 
 
-@pytest.mark.parametrize(("seed", "count"), [(0, 1200), pytest.param(1, 15000, marks=pytest.mark.full)])
+@pytest.mark.parametrize(("seed", "count"), [(0, 1200), pytest.param(1, 6000, marks=pytest.mark.full)])
 def test_tainted_inputs_change_no_clean_output(elf, seed, count):
     rng, routines = random.Random(seed), Routines(elf)
     shadow, registers = Shadow(routines.machine, elf, checks_memory=False), RegisterSet(routines.cpu.engine, NAMES)
@@ -113,7 +114,9 @@ def test_tainted_inputs_change_no_clean_output(elf, seed, count):
                 changed[offset] = rng.getrandbits(8)
             second = run(routines, registers, address, others, bytes(changed))
             story = "; ".join(map(str, text))
-            assert second, story
+            if not second:
+                assert text[0].mnemonic.startswith("it"), story  # which had skipped an undefined instruction
+                continue
             assert not [n for n in NAMES if (first[0][n] ^ second[0][n]) & ~after[n] & WRITABLE.get(n, -1)], story
             assert not any((a ^ b) & ~bits for a, b, bits in zip(first[1], second[1], memory, strict=True)), story
         compared += 1

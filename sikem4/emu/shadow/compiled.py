@@ -18,6 +18,8 @@ LIBRARY_FUNCTIONS = ("memcpy", "memmove", "memset", "memcmp", "strlen")
 
 _R0, _R0_R1, _S0_TO_S7, _EVERYTHING = 0x1, 0x3, 0xFF << 16, 2**64 - 1
 _ASM = {"asm", "__asm", "__asm__"}
+_ALIASES = {"sb": "r9", "sl": "r10", "fp": "r11"}
+_STATEMENT = re.compile(r"\b_*asm_*\b.*?\)\s*;", re.DOTALL)
 _WORD = re.compile(r"\w+")
 _MACRO = re.compile(r"(?m)^\s*#\s*define\s+(\w+)((?:.*\\\n)*.*)")
 _COMMENT = re.compile(r"/\*.*?\*/|//[^\n]*", re.DOTALL)
@@ -30,7 +32,7 @@ class Compiled:
         self._elf, self._program = elf, program
         self._results: dict[int, int] = {}
         self._text = cache(_read)
-        self.may_be_inline_assembly = cache(self._may_be_inline_assembly)
+        self._declared = cache(self._declared_around)
         self._asm_words = cache(self._words_for_asm)
 
     def results_of(self, function: int) -> int:
@@ -39,10 +41,23 @@ class Compiled:
             self._results[function] = self._find_results(function)
         return self._results[function]
 
-    def _may_be_inline_assembly(self, line: Line) -> bool:
-        """Whether the line starts an `asm` statement, by itself or through a macro, or cannot be read."""
-        text = "".join(self._text(line.file).split("\n")[line.number - 1 : line.number])
-        return not text or not self._asm_words(line.file).isdisjoint(_WORD.findall(text))
+    def gives_up(self, call: Line, register: str) -> bool:
+        """Whether a call from C has a convention of its own, under which `register` may change."""
+        declared = self._declared(call)
+        return declared is None or register in declared
+
+    def _declared_around(self, call: Line) -> set[str] | None:
+        """None if the call is in an `asm` statement, or its line cannot be read. Otherwise the registers that such
+        statements in the same function declare to be changed, as pqm4's ML-KEM does beside its calls."""
+        lines = self._text(call.file).split("\n")
+        text = "".join(lines[call.number - 1 : call.number])
+        if not text or not self._asm_words(call.file).isdisjoint(_WORD.findall(text)):
+            return None
+        before, after = "\n".join(lines[: call.number]), "\n".join(["", *lines[call.number :]])
+        function = before.rpartition("\n}")[2] + after.partition("\n}")[0]
+        names = {name for statement in _STATEMENT.findall(function) for name in re.findall(r'"(\w+)"', statement)}
+        halves = {f"s{2 * int(name[1:]) + half}" for name in names if re.fullmatch(r"d\d+", name) for half in (0, 1)}
+        return {_ALIASES.get(name, name) for name in names} | halves
 
     def _words_for_asm(self, file: Path) -> set[str]:
         texts = map(self._text, {file, *file.parent.glob("*.h"), *file.parent.glob("*.inc")})

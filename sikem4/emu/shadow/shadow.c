@@ -72,15 +72,17 @@ static bool shows(const struct op *op)
  * Otherwise a sampler's count of accepted values would taint all that follows. */
 static void begin_it(struct shadow *s, const struct op *op)
 {
-    uint32_t pc = s->it_pc = s->pc + 2;
+    const bool is_tainted = s->registers[APSR].bits & flags_of_condition(op->imm >> 4);
+    uint32_t pc = s->it_pc = s->pc + 2, sets = 0;
 
     s->it = op->imm;
     s->it_is_branch = false;
     s->pending |= IN_IT_BLOCK;
-    for (uint32_t it = s->it; it && s->registers[APSR].bits; it = next_in_it(it)) {
+    for (uint32_t it = s->it; it && is_tainted; it = next_in_it(it)) {
         const struct op *inner = op_at(s, pc + 1);
 
-        s->it_is_branch |= shows(inner);
+        s->it_is_branch |= shows(inner) && !sets; /* after new flags, the condition may be another */
+        sets |= inner->sets;
         pc += inner->size;
     }
 }

@@ -143,8 +143,9 @@ class Watch:
     def _explain_places(self) -> Iterator[str]:
         places = self._shadow.take_places()
         self._sources.look_up(place.calls[0] for place in places if place.kind == "NOT_PRESERVED")
+        places = [place for place in places if place.kind != "NOT_PRESERVED" or not self._is_private(place)]
         for place in places:
-            if place.kind == "NOT_PRESERVED" and not self._is_private(place.calls[0]):
+            if place.kind == "NOT_PRESERVED":
                 same = (each for each in places if each.kind == place.kind and each.calls == place.calls)
                 registers = ", ".join(REGISTERS[each.detail] for each in same)
                 how = f"does not preserve {registers}, as the calling convention demands"
@@ -157,8 +158,8 @@ class Watch:
     def _callers(self, place: Place) -> str:
         return f", called from {self._sources.chain(place.callers)}" if place.callers else ""
 
-    def _is_private(self, call: int) -> bool:
-        return self._shadow.compiled.may_be_inline_assembly(self._sources.lines(call)[0])
+    def _is_private(self, change: Place) -> bool:
+        return self._shadow.compiled.gives_up(self._sources.lines(change.calls[0])[0], REGISTERS[change.detail])
 
     def _misdeed(self, place: Place) -> str | None:
         function = self._program.name_at(place.pc)
