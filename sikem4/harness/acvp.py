@@ -100,7 +100,7 @@ def _sized(case: Case, name: str, limits: _Limits) -> bytes:
     if len(value) == size:
         return value
     if case.has("testPassed") and not case.flag("testPassed"):
-        raise _UnservedError(f"the API cannot be given a {name} of a wrong length")
+        raise _UnservedError(f"the API cannot be given any {name} of a wrong length")
     raise UserError(f"tcId {case.number}: {name} has {len(value)} bytes instead of {size}")
 
 

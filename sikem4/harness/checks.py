@@ -11,7 +11,7 @@ from sikem4.harness.images import Image, announced_build, make_images, scratch_f
 from sikem4.harness.implementations import PORTABLE_NAMES, Implementation
 from sikem4.harness.jobs import Listener, say
 from sikem4.harness.journal import Step
-from sikem4.harness.platforms import Host, RunError
+from sikem4.harness.platforms import Host, Platform, RunError
 from sikem4.harness.selection import discover
 
 
@@ -27,21 +27,23 @@ def build_everything(campaign: Campaign) -> None:
 
 
 def run_tests(campaign: Campaign) -> None:
-    def test(image: Image, listener: Listener) -> list[str]:
-        lines = []
-
-        def keep(line: str) -> None:
-            lines.append(line)
-            listener(line)
-
-        try:
-            payload = campaign.platform.run(image, keep)
-        except RunError as failure:
-            return verdicts.check_test(image, "\n".join(lines), failure)
-        return verdicts.check_test(image, payload)
-
     with scratch_folder() as scratch:
-        _say_remarks(campaign.run(campaign.build(["test"], scratch), test))
+        _say_remarks(campaign.run(campaign.build(["test"], scratch), partial(run_test, campaign.platform)))
+
+
+def run_test(platform: Platform, image: Image, listener: Listener) -> list[str]:
+    """The warnings and notes of a test that passes. Its lines so far tell what a run that broke off was trying."""
+    lines = []
+
+    def keep(line: str) -> None:
+        lines.append(line)
+        listener(line)
+
+    try:
+        payload = platform.run(image, keep)
+    except RunError as failure:
+        return verdicts.check_test(image, "\n".join(lines), failure)
+    return verdicts.check_test(image, payload)
 
 
 def compare_vectors(campaign: Campaign, scheme_dirs: Sequence[Path] = ()) -> None:
