@@ -8,4 +8,7 @@ lib: $(FOLDER_OBJECTS) $(OBJ)/common.a
 ifneq ($(filter lib,$(MAKECMDGOALS)),)
 $(if $(call on,LTO),$(error `make lib` cannot rename or hide symbols under LTO=1))
 prefix := $(call plain,$(value SYMBOL_PREFIX),SYMBOL_PREFIX)
+
+# Then SIKE wipes more stack than it was measured to use: core/kem/depths.h.
+CPPFLAGS += $(if $(EXTRA_CFLAGS)$(filter-out cortex-m4 hard,$(CPU) $(FLOAT_ABI)),-DUNUSUAL_OPTIONS)
 endif

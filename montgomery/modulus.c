@@ -5,6 +5,7 @@
 #include "wipe.h"
 
 STACK_WIPER(wipe_after_products, PRODUCTS_DEPTH)
+STACK_WIPER(wipe_after_scalar_product, sizeof(residue) + SPILL_DEPTH)
 
 static product_function *product_of(enum sikem4_method method)
 {
@@ -159,6 +160,10 @@ enum sikem4_status sikem4_residue_mul(residue *r, const residue *a, const residu
         return SIKEM4_NO_MODULUS;
     }
     m->product(r, a, b, m);
-    wipe_after_products();
+    if (m->product == product_of(SIKEM4_LANES)) {
+        wipe_after_products();
+    } else {
+        wipe_after_scalar_product();
+    }
     return SIKEM4_OK;
 }

@@ -4,12 +4,15 @@
 
 #include "products.h"
 
-/* The stack that these functions and the products use: two residues, the lanes' two rows, and the compiler's part. */
+/* The stack that a compiler may use besides the arrays. */
 #ifdef __OPTIMIZE__
-#define PRODUCTS_DEPTH (10 * sizeof(residue) + 768)
+#define SPILL_DEPTH 768
 #else
-#define PRODUCTS_DEPTH (10 * sizeof(residue) + 4096)
+#define SPILL_DEPTH 4096
 #endif
+
+/* That of these functions with any product: two residues, and the lanes' two rows. */
+#define PRODUCTS_DEPTH (10 * sizeof(residue) + SPILL_DEPTH)
 
 #pragma GCC visibility push(hidden)
 

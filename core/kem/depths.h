@@ -6,16 +6,19 @@
 #include "params.h"
 #include "wipe.h"
 
-#define LARGER(a, b) ((a) > (b) ? (a) : (b))
+#define LARGER(a, b) ((b) + ((a) > (b)) * ((a) - (b)))
 
-#if __has_include("measured_depths.h") && defined(__OPTIMIZE__)
+#if defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M' && __has_include("measured_depths.h")
 #include "measured_depths.h"
 
-/* Other compilers and options give somewhat other frames. */
-#if __GNUC__ == MEASURED_WITH_GCC && !defined(__OPTIMIZE_SIZE__) && !defined(__PIC__)
+/* Other compilers and options give somewhat other frames. No macro tells -O2 from -O3, but PQM4 says that the options
+ * are those of pqm4's make or of ours, and `make lib` says when its user has changed them. */
+#ifndef __OPTIMIZE__
+#define DEPTH_MARGIN 1024
+#elif __GNUC__ == MEASURED_WITH_GCC && defined(PQM4) && !defined(__OPTIMIZE_SIZE__) && !defined(UNUSUAL_OPTIONS)
 #define DEPTH_MARGIN 0
 #else
-#define DEPTH_MARGIN 256
+#define DEPTH_MARGIN (sizeof(point) + 64)
 #endif
 
 #define KEYPAIR_DEPTH (MEASURED_KEYPAIR_DEPTH + DEPTH_MARGIN)

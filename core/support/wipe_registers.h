@@ -3,9 +3,11 @@
 #define SIKE_WIPE_REGISTERS_H
 
 /* One instruction for each of eight registers. In it, \n stands for the register's number. */
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are parts of strings
 #define ON_EIGHT(kind, instruction, a, b, c, d, e, f, g, h)                                                            \
     __asm__ volatile(".irp n," #a "," #b "," #c "," #d "," #e "," #f "," #g "," #h "\n\t" instruction "\n\t.endr"      \
                      : : : kind #a, kind #b, kind #c, kind #d, kind #e, kind #f, kind #g, kind #h)
+// NOLINTEND(bugprone-macro-parentheses)
 #define ON_0_TO_7(kind, instruction)  ON_EIGHT(kind, instruction, 0, 1, 2, 3, 4, 5, 6, 7)
 #define ON_8_TO_15(kind, instruction) ON_EIGHT(kind, instruction, 8, 9, 10, 11, 12, 13, 14, 15)
 #define ON_16_TO_31(kind, instruction)                                                                                 \

@@ -60,8 +60,10 @@ static inline int SIKEM4_GENERATOR(uint8_t *output, size_t n)
 #define SIKEP434_SIDH_SECRET_BYTES_B 28
 #define SIKEP434_SIDH_PUBLIC_BYTES 330
 #define SIKEP434_SIDH_SHARED_BYTES 110
-int sikep434_crypto_kem_keypair_with(unsigned char *pk, unsigned char *sk, sikem4_generator *);
-int sikep434_crypto_kem_enc_with(unsigned char *ct, unsigned char *ss, const unsigned char *pk, sikem4_generator *);
+int sikep434_crypto_kem_keypair_with(unsigned char *pk, unsigned char *sk,
+    sikem4_generator *generator);
+int sikep434_crypto_kem_enc_with(unsigned char *ct, unsigned char *ss, const unsigned char *pk,
+    sikem4_generator *generator);
 int sikep434_crypto_kem_dec(unsigned char *ss, const unsigned char *ct, const unsigned char *sk);
 void sikep434_sidh_keygen_a(uint8_t *public_key, const uint8_t *secret);
 void sikep434_sidh_keygen_b(uint8_t *public_key, const uint8_t *secret);
@@ -87,8 +89,10 @@ static inline int sikep434_crypto_kem_enc(unsigned char *ct, unsigned char *ss, 
 #define SIKEP503_SIDH_SECRET_BYTES_B 32
 #define SIKEP503_SIDH_PUBLIC_BYTES 378
 #define SIKEP503_SIDH_SHARED_BYTES 126
-int sikep503_crypto_kem_keypair_with(unsigned char *pk, unsigned char *sk, sikem4_generator *);
-int sikep503_crypto_kem_enc_with(unsigned char *ct, unsigned char *ss, const unsigned char *pk, sikem4_generator *);
+int sikep503_crypto_kem_keypair_with(unsigned char *pk, unsigned char *sk,
+    sikem4_generator *generator);
+int sikep503_crypto_kem_enc_with(unsigned char *ct, unsigned char *ss, const unsigned char *pk,
+    sikem4_generator *generator);
 int sikep503_crypto_kem_dec(unsigned char *ss, const unsigned char *ct, const unsigned char *sk);
 void sikep503_sidh_keygen_a(uint8_t *public_key, const uint8_t *secret);
 void sikep503_sidh_keygen_b(uint8_t *public_key, const uint8_t *secret);
@@ -114,8 +118,10 @@ static inline int sikep503_crypto_kem_enc(unsigned char *ct, unsigned char *ss, 
 #define SIKEP610_SIDH_SECRET_BYTES_B 38
 #define SIKEP610_SIDH_PUBLIC_BYTES 462
 #define SIKEP610_SIDH_SHARED_BYTES 154
-int sikep610_crypto_kem_keypair_with(unsigned char *pk, unsigned char *sk, sikem4_generator *);
-int sikep610_crypto_kem_enc_with(unsigned char *ct, unsigned char *ss, const unsigned char *pk, sikem4_generator *);
+int sikep610_crypto_kem_keypair_with(unsigned char *pk, unsigned char *sk,
+    sikem4_generator *generator);
+int sikep610_crypto_kem_enc_with(unsigned char *ct, unsigned char *ss, const unsigned char *pk,
+    sikem4_generator *generator);
 int sikep610_crypto_kem_dec(unsigned char *ss, const unsigned char *ct, const unsigned char *sk);
 void sikep610_sidh_keygen_a(uint8_t *public_key, const uint8_t *secret);
 void sikep610_sidh_keygen_b(uint8_t *public_key, const uint8_t *secret);
@@ -141,8 +147,10 @@ static inline int sikep610_crypto_kem_enc(unsigned char *ct, unsigned char *ss, 
 #define SIKEP751_SIDH_SECRET_BYTES_B 48
 #define SIKEP751_SIDH_PUBLIC_BYTES 564
 #define SIKEP751_SIDH_SHARED_BYTES 188
-int sikep751_crypto_kem_keypair_with(unsigned char *pk, unsigned char *sk, sikem4_generator *);
-int sikep751_crypto_kem_enc_with(unsigned char *ct, unsigned char *ss, const unsigned char *pk, sikem4_generator *);
+int sikep751_crypto_kem_keypair_with(unsigned char *pk, unsigned char *sk,
+    sikem4_generator *generator);
+int sikep751_crypto_kem_enc_with(unsigned char *ct, unsigned char *ss, const unsigned char *pk,
+    sikem4_generator *generator);
 int sikep751_crypto_kem_dec(unsigned char *ss, const unsigned char *ct, const unsigned char *sk);
 void sikep751_sidh_keygen_a(uint8_t *public_key, const uint8_t *secret);
 void sikep751_sidh_keygen_b(uint8_t *public_key, const uint8_t *secret);

@@ -10,6 +10,7 @@
 #define STRING(text)  QUOTE(text)
 #define PUBLISH(name) __asm__(".symver " STRING(LOADED(name)) ", " STRING(JOIN(SET, name)) "@")
 
+// NOLINTNEXTLINE(readability-redundant-declaration): it makes the reference weak
 extern __attribute__((weak)) sikem4_generator sikem4_programs_randombytes;
 
 static sikem4_generator *found(void)

@@ -114,6 +114,12 @@ def test_names_that_macros_give_are_exported_and_a_prefixed_header_leaves_the_pl
     subprocess.run(command, input=user, text=True, check=True)
 
 
+@pytest.mark.parametrize(("option", "told"), [("AIO=1", False), ("CPU=cortex-m7", True), ("EXTRA_CFLAGS=-O2", True)])
+def test_the_folder_learns_of_options_that_may_deepen_its_stack(in_checkout, option, told):
+    flags = in_checkout("-n", "Q=", "lib", "IMPLEMENTATION_PATH=crypto_kem/toy/ref", option).stdout
+    assert any("-DUNUSUAL_OPTIONS" in line and "kem.c" in line for line in flags.splitlines()) == told
+
+
 def test_soft_float_is_refused_for_code_that_uses_the_fpu(in_checkout, checkout):
     folder = shutil.copytree(checkout / "crypto_kem/toy/ref", checkout / "crypto_kem/toy/m4f")
     (folder / "kernel.S").write_text(".thumb\n.syntax unified\n.fpu fpv4-sp-d16\nvmov s0, r0\n")

@@ -59,7 +59,7 @@ OTHER_BUILDS = [
     {"opt": "size"},
     {"opt": "debug"},
     {"lto": True},
-    {"variables": (("EXTRA_CFLAGS", "-O2"),)},
+    {"variables": (("EXTRA_CFLAGS", "-O2 -UPQM4"),)},
     *[{"variables": (("TARGET_CC", "clang"),)}] * bool(shutil.which("clang")),
 ]
 
@@ -69,8 +69,14 @@ OTHER_BUILDS = [
     [
         *(case(label) if label in ONE_OF_EACH_DESIGN else case(label, pytest.mark.full) for label in LABELS),
         *(
-            case(f"sikep434/{name}", pytest.mark.full, **options)
-            for name in ("m4", "m4fspeed", "m4fstack")
+            case(label, pytest.mark.full, **options)
+            for label in (
+                "sikep434/m4",
+                "sikep434/m4fspeed",
+                "sikep434/m4fstack",
+                "sikep610/m4fspeed",
+                "sikep751/m4fspeed",
+            )
             for options in OTHER_BUILDS
         ),
     ],

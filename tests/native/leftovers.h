@@ -87,12 +87,13 @@ static void fill(volatile uint8_t *bytes, size_t size, unsigned seed)
 }
 
 /* Prints a line for an operation that leaves something. */
-#define REPORT(operation, choose_secrets)                                                                              \
-    do {                                                                                                               \
-        const struct leftovers found = leftovers_of(operation, choose_secrets);                                        \
-        if (found.on_stack || found.in_registers) {                                                                    \
-            printf("%s:%s%s\n", #operation, found.on_stack ? " stack" : "", found.in_registers ? " registers" : "");   \
-        }                                                                                                              \
-    } while (0)
+static void report(const char *name, struct leftovers found)
+{
+    if (found.on_stack || found.in_registers) {
+        printf("%s:%s%s\n", name, found.on_stack ? " stack" : "", found.in_registers ? " registers" : "");
+    }
+}
+
+#define REPORT(operation, choose_secrets) report(#operation, leftovers_of(operation, choose_secrets))
 
 #endif

@@ -76,7 +76,7 @@ def _declarations(parameters: ParameterSet) -> str:
     prefix = parameters.name
     lines = [
         c_text.defines({f"{prefix.upper()}_{name}": value for name, value in macros.items()}),
-        *(f"int {prefix}_{name}_with({arguments}, sikem4_generator *);" for name, arguments in _DRAWING.items()),
+        *(f"int {prefix}_{name}_with({taken},\n    sikem4_generator *generator);" for name, taken in _DRAWING.items()),
         f"int {prefix}_crypto_kem_dec({_KEM['crypto_kem_dec']});",
         *(f"void {prefix}_sidh_keygen_{party}(uint8_t *public_key, const uint8_t *secret);" for party in "ab"),
         *(
