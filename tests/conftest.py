@@ -1,19 +1,28 @@
+import gc
 import os
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 from sikem4.harness import Implementation
+from sikem4.workspace import BUILD_DIR_VARIABLE, build_root
+
+from .fork_server import ForkServer
 
 ROOT = Path(__file__).resolve().parent.parent
 TOY = ROOT / "tests" / "fixtures" / "kems" / "toy" / "ref"
+CACHE = build_root() / ".objects"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """The generator and the prover make millions of objects, and the collector would keep visiting all modules too."""
+    gc.freeze()
+    gc.set_threshold(10_000)
 
 
 @pytest.fixture(scope="session")
@@ -30,10 +39,19 @@ def toy():
     return Implementation.at(TOY)
 
 
+@pytest.fixture(scope="session")
+def private_build_root(tmp_path_factory):
+    """It has the checkout's cache of objects, so that all workers together compile the common code once."""
+    root = tmp_path_factory.mktemp("builds", numbered=False)
+    CACHE.mkdir(parents=True, exist_ok=True)
+    (root / CACHE.name).symlink_to(CACHE)
+    return root
+
+
 @pytest.fixture
-def private_builds(tmp_path_factory, monkeypatch):
+def private_builds(private_build_root, monkeypatch):
     """Keeps the builds of throwaway KEMs out of the checkout."""
-    monkeypatch.setenv("SIKEM4_BUILD_DIR", str(tmp_path_factory.getbasetemp() / "builds"))
+    monkeypatch.setenv(BUILD_DIR_VARIABLE, str(private_build_root))
 
 
 @pytest.fixture
@@ -56,21 +74,20 @@ def altered_toy(altered_schemes, private_builds):
     return copy
 
 
+@pytest.fixture(scope="session")
+def fork_server():
+    with ForkServer() as server:
+        yield server
+
+
 @pytest.fixture
-def sikem4(tmp_path, request):
+def sikem4(tmp_path, request, fork_server):
     """Runs the command in tmp_path; keywords become environment variables."""
 
     def run(*arguments, **environment):
         if "--scheme-dir" in arguments:
             request.getfixturevalue("private_builds")
-        return subprocess.run(
-            [sys.executable, "-m", "sikem4", *map(str, arguments)],
-            cwd=tmp_path,
-            env={**os.environ, **{name: str(value) for name, value in environment.items()}},
-            capture_output=True,
-            text=True,
-            timeout=900,
-            check=False,
-        )
+        variables = os.environ | {name: str(value) for name, value in environment.items()}
+        return fork_server.run(list(map(str, arguments)), tmp_path, variables)
 
     return run

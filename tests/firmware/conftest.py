@@ -12,11 +12,12 @@ from sikem4.workspace import sources
 
 
 @pytest.fixture(scope="session")
-def make(tmp_path_factory):
+def make(private_build_root):
     """Runs make as a user would, and demands success unless `fails`. Keywords become environment variables."""
-    cache = f"OBJECT_CACHE={tmp_path_factory.getbasetemp()}/builds/.objects"  # as with `private_builds`
 
     def run(*arguments, folder=None, fails=False, **environment):
+        # An object names the folder that it was compiled in, so copies of the checkout keep theirs apart.
+        cache = f"OBJECT_CACHE={private_build_root}/{'.objects-of-copies' if folder else '.objects'}"
         inherited = {name: value for name, value in os.environ.items() if not name.startswith(("MAKE", "OPENCM3"))}
         result = subprocess.run(
             [shutil.which("make"), cache, *map(str, arguments)],
