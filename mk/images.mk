@@ -50,10 +50,7 @@ IS_SHARED = $(filter-out $(FOLDER)/% common/programs/% %/name.c,$<)
 
 # $(call compile,compiler and its own flags,flags that come last)
 compile = $(call run,CC     ,$(if $(IS_SHARED),$(call shared,$(OBJ)/flags)) \
-    $(if $(filter --target=%,$1),ASSEMBLER='$(CC) $(ARCH)') $(call $(if $(filter --target=% -flto%,$1 $(CFLAGS) $2),listing,with_gnu_as),$1 $(CFLAGS) $(CPPFLAGS) $2))
-
-# GNU as lists what .include and .incbin read. -Wa would split a path at its commas.
-with_gnu_as = $1 -MD -MF $@.d -pipe -Xassembler --MD -Xassembler $@.as.d -c $< -o $@
+    $(if $(filter --target=%,$1),ASSEMBLER='$(CC) $(ARCH)') $(call listing,$1 $(CFLAGS) $(CPPFLAGS) $2))
 
 # The hashing image takes each file compiled with PROFILE_HASHING. Most never read that word, and are copied.
 # $(call profile,the plain object,compiler and its own flags,flags that come last)

@@ -31,9 +31,9 @@ write() {
     record=$1 output=$2
     [ ! -s "$record" ] || return 0 # `share` has written it
     shift
-    { echo "$@" "$output.d" "$output.as.d" && prerequisites "$output.d" "$output.as.d"; } | checksums >"$record.new"
-    [ ! -e "$output.unlisted" ] || { rm "$output.unlisted" && echo "$NEVER_VALID $output" >>"$record.new"; }
-    exec mv "$record.new" "$record"
+    lines=$({ echo "$@" "$output.d" "$output.as.d" && prerequisites "$output.d" "$output.as.d"; } | checksums)
+    [ ! -e "$output.unlisted" ] || { rm "$output.unlisted" && lines="$lines$NEWLINE$NEVER_VALID $output"; }
+    printf '%s\n' "$lines" >"$record"
 }
 
 # Prints the records in the folder $1 of which every line still holds.
