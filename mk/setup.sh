@@ -1,6 +1,7 @@
 #!/bin/sh
 # Installs what is missing: Debian's packages, then sikem4 into .venv.
 # The argument `plot` adds what plots need, and `dev` also what the linters and tests need.
+# A second argument, `packages`, stops after Debian's.
 set -eu
 cd "$(dirname "$0")/.."
 
@@ -89,11 +90,12 @@ install_sikem4() {
     fi
     .venv/bin/python -m pip --version >/dev/null 2>&1 || .venv/bin/python -m ensurepip >/dev/null
     .venv/bin/python -m pip install --quiet --no-compile --disable-pip-version-check --editable ".${extra:+[$extra]}"
-    # pip would do this on one core, and for the packages' tests too. Like pip, go on if a file does not compile.
-    .venv/bin/python -m compileall -qq -j0 -x 'site-packages/.*/tests/' .venv/lib || true
+    # Python compiles what it imports, which is a small part. Where it may not keep the result, all is compiled now.
+    # Like pip, go on if a file does not compile.
+    [ -z "${PYTHONDONTWRITEBYTECODE:-}" ] || .venv/bin/python -m compileall -qq -j0 -x 'site-packages/.*/tests/' .venv/lib sikem4 || true
     printf '%s\n' "$state" >".venv/installed-$extra"
 }
 
 find_missing
 [ -z "$missing" ] || install_packages
-install_sikem4
+[ "${2:-}" = packages ] || install_sikem4

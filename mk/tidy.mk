@@ -16,8 +16,6 @@ tidy_host = common/host.c $(wildcard common/programs/*/memcheck.c) \
 link_to = $(firstword $(foreach folder,$(TIDY_KEM)/ref $(TIDY_KEM)/* crypto_kem/*/* native/sikep*/*,\
     $(wildcard $(folder)/$(notdir $1))) $1)
 
-UNICORN_HEADERS = $(shell $(VENV)/python -c 'import os, unicorn; print(os.path.relpath(unicorn.__path__[0]))')/include
-
 .PHONY: tidy tidy-each tidy-field tidy-sqisign
 tidy:
 	@$(MAKE) $(SIDE_BY_SIDE) tidy-each
@@ -42,7 +40,7 @@ tidy/board/%:
 	$(call tidy,$(TIDY_BOARD) $(BOARD_FLAGS) $(TIDY_PROGRAM))
 
 tidy/host/%:
-	$(call tidy,-Icommon $(TIDY_PROGRAM) $(TIDY_NATIVE) -Imontgomery/include -Icore/support -isystem $(UNICORN_HEADERS))
+	$(call tidy,-Icommon $(TIDY_PROGRAM) $(TIDY_NATIVE) -Imontgomery/include -Icore/support)
 
 tidy/example/%:
 	$(call tidy,$(TIDY_BOARD) -I$(TIDY_KEM)/ref)
@@ -55,7 +53,7 @@ tidy/example/examples/two_sets/main.c: tidy/example/%:
 # The templates of `sikem4 field` compile only as part of its output.
 TIDY_FIELD := $(EXTRAS)/tidy-field
 
-tidy-field:
+tidy-field: setup-dev
 	@$(ALONE) $(VENV)/sikem4 field 2^127-1 --quick --force -o $(TIDY_FIELD) >/dev/null
 
 tidy/field/%: tidy-field
