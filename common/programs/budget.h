@@ -4,8 +4,12 @@
 
 #include "serial.h"
 
-/* About how many cycles of a Cortex-M4 do the work of one tick of hal_get_time. */
 #if !defined(__ARM_ARCH_PROFILE) || __ARM_ARCH_PROFILE != 'M'
+#define ON_HOST
+#endif
+
+/* About how many cycles of a Cortex-M4 do the work of one tick of hal_get_time. */
+#ifdef ON_HOST
 #undef TICK_CYCLES
 #define TICK_CYCLES 4
 #elif !defined(TICK_CYCLES)
@@ -47,11 +51,13 @@ struct bit {
     uint8_t mask;
 };
 
-/* The n-th of a byte's eight bits. The set ones come first, as padding is zero, and the low ones before the high. */
-static inline struct bit nth_bit(uint8_t *byte, size_t n)
+/* The n-th of a byte's eight bits. The set ones come first, as padding is zero. Neighbours start at different bits. */
+static inline struct bit nth_bit(uint8_t *bytes, size_t place, size_t n)
 {
-    for (unsigned i = 0; i < 16; i++) {
-        const uint8_t mask = (uint8_t)(1U << (i % 8));
+    uint8_t *const byte = &bytes[place];
+
+    for (size_t i = 0; i < 16; i++) {
+        const uint8_t mask = (uint8_t)(1U << ((place + i) % 8));
 
         if (((*byte & mask) != 0) == (i < 8) && n-- == 0) {
             return (struct bit){byte, mask};
@@ -63,7 +69,7 @@ static inline struct bit nth_bit(uint8_t *byte, size_t n)
 /* The change of the n-th trial among `length` bytes. Each byte gets one before any gets a second. */
 static inline struct bit change_of_trial(size_t n, uint8_t *bytes, size_t length)
 {
-    return nth_bit(&bytes[place_of_trial(n % length, length)], n / length % 8);
+    return nth_bit(bytes, place_of_trial(n % length, length), n / length % 8);
 }
 
 static inline int is_set(struct bit bit)

@@ -16,7 +16,7 @@ static struct {
     uint32_t pc;
 } fault;
 
-#ifdef __linux__
+#ifdef ON_HOST
 
 /* A crash ends the program, and the harness knows from the last line that it was in such a trial. */
 static inline void catch_faults(void)

@@ -13,7 +13,7 @@
 #include "programs/shadow.h"
 #include "serial.h"
 
-#ifdef __linux__
+#ifdef ON_HOST
 #include <stdio.h>
 #endif
 
@@ -78,7 +78,7 @@ static inline void trying(const char *what)
 {
     send_text("TRYING ");
     hal_send_str(what);
-#ifdef __linux__
+#ifdef ON_HOST
     (void)fflush(stdout); /* or a crash would take the line with it */
 #endif
 }

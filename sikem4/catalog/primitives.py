@@ -94,6 +94,7 @@ KEM = Primitive(
     },
     shares={
         "ciphertext": "changed {done:,} of the ciphertext's {all:,} bytes",
+        "padding": "told padding from ignored bits by {done} of {all} further ciphertexts",
         "optional": "left out odd addresses",
     },
     vectors=2,

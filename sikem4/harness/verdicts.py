@@ -66,15 +66,11 @@ def check_test(image: Image, payload: str, failure: RunError | None = None) -> l
     except RunError as error:
         failure = error
     passed = len(re.findall("^OK ", before, re.MULTILINE))
-    trial = _last("^TRYING (.*)", before)
     remarks = [f"warning: {_warning(image, text)}" for text in re.findall("^WARNING (.*)", before, re.MULTILINE)]
     if failure and passed == image.rounds and (optional := _last("^TRYING (.*)", before.rpartition("\nOK ")[2])):
         remarks.append(f"warning: with {optional} it {failure}")
     elif failure:
-        byte = _last(r"^changed byte:\n([0-9]+)$", before)
-        if not trial or str(failure).startswith("in "):  # the emulator's findings name their call
-            raise failure
-        raise type(failure)(f"with {trial}{f' (at byte {byte})' if byte else ''} it {failure}")
+        raise type(failure)(f"{failure}{_circumstances(before, str(failure))}")
     elif passed != image.rounds:
         raise RunError(f"passed {passed} rounds instead of {image.rounds}")
     phrases = image.implementation.primitive.shares
@@ -84,6 +80,14 @@ def check_test(image: Image, payload: str, failure: RunError | None = None) -> l
         if what in phrases
     ]
     return [*remarks, *([f"too slow for the whole check, so it {'; '.join(shares)}"] if shares else [])]
+
+
+def _circumstances(output: str, failure: str) -> str:
+    if byte := _last(r"^changed byte:\n([0-9]+)$", output):
+        return f" (changed in byte {byte})"
+    trial = _last("^TRYING (.*)", output)
+    is_named = not trial or trial in failure or failure.startswith("in ")  # as the emulator's findings do
+    return "" if is_named else f" (tried with {trial})"
 
 
 def _last(pattern: str, text: str) -> str | None:

@@ -55,7 +55,7 @@ def test_a_sound_kem_passes_in_silence(remarks, replacements):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        (COMPARISON, f"again[29] = ct[29]; {COMPARISON}", r"\(at byte 29\) it gives away the true secret"),
+        (COMPARISON, f"again[29] = ct[29]; {COMPARISON}", "gives away the true secret.*byte 29"),
         ("&state, sk, SECRET_BYTES", "&state, sk, 0", "does not depend on the secret key"),
         ("&state, ct, CRYPTO_CIPHERTEXTBYTES", "&state, ct, 39", "same rejection key for different ciphertexts"),
         ("    seal(again", "    ((uint8_t *)sk)[0]++;\n    seal(again", "changes a key or the ciphertext"),
@@ -65,6 +65,14 @@ def test_a_sound_kem_passes_in_silence(remarks, replacements):
 def test_a_wrong_rejection_fails(remarks, old, new, message):
     with pytest.raises(RunError, match=message):
         remarks(KEM, (old, new))
+
+
+def test_a_ciphertexts_bit_that_is_seldom_set_is_no_padding(remarks):
+    ignored = COMPARISON, f"again[39] = ct[39]; {COMPARISON}"
+    seldom = "static int made; ct[39] = ++made == 9;"
+    assert remarks(KEM, ignored, ("seal(ct, message, pk);", "seal(ct, message, pk); ct[39] = 0;")) == []
+    with pytest.raises(RunError, match=r"gives away.*byte 39"):
+        remarks(KEM, ignored, ("seal(ct, message, pk);", f"seal(ct, message, pk); {seldom}"))
 
 
 def test_a_slow_kem_gets_a_part_and_says_which(remarks):
@@ -85,16 +93,16 @@ def test_rejection_keys_are_compared_with_a_reference_in_another_folder(sikem4, 
     ("replacements", "message"),
     [
         *(
-            ([(TAG_CHECK, f"tag[9] ^= (tag[9] ^ sm[17]) & {bit}; {TAG_CHECK}")], r"byte 17\) it accepts a changed sig")
+            ([(TAG_CHECK, f"tag[9] ^= (tag[9] ^ sm[17]) & {bit}; {TAG_CHECK}")], "accepts a changed signature.*byte 17")
             for bit in (0x10, 0x80)
         ),
         (
             [("smlen < CRYPTO_BYTES) {\n        return -1", "smlen < CRYPTO_BYTES) {\n        return 0")],
             "accepts a part",
         ),
-        ([("if (smlen < CRYPTO_BYTES)", "if (0)")], "cut short it faults"),
-        ([("smlen < CRYPTO_BYTES", "smlen <= CRYPTO_BYTES")], "an empty message it .* rejects its own signature"),
-        ([("&state, m, mlen", "&state, m, (uint8_t)mlen")], "3,300 bytes it accepts a changed message"),
+        ([("if (smlen < CRYPTO_BYTES)", "if (0)")], "faults.*cut short"),
+        ([("smlen < CRYPTO_BYTES", "smlen <= CRYPTO_BYTES")], "rejects its own signature.*an empty message"),
+        ([("&state, m, mlen", "&state, m, (uint8_t)mlen")], "accepts a changed message.*3,300 bytes"),
     ],
     ids=["a free bit", "another free bit", "a part", "no check of the length", "empty", "long"],
 )
@@ -107,7 +115,7 @@ def test_a_wrong_signer_fails(remarks, replacements, message):
 def test_a_bit_that_is_seldom_set_is_no_padding(remarks):
     seldom = "static int signed_before; sm[24] = 0; sm[25] = ++signed_before == 9;"
     assert remarks(SIGNER, *PADDED, (LENGTH, f"sm[24] = sm[25] = 0; {LENGTH}")) == []
-    with pytest.raises(RunError, match=r"byte 25\) it accepts a changed signature"):
+    with pytest.raises(RunError, match=r"accepts a changed signature.*byte 25"):
         remarks(SIGNER, *PADDED, (LENGTH, f"{seldom} {LENGTH}"))
 
 

@@ -3,6 +3,7 @@
 #include "api.h"
 #include "changes.h"
 #include "programs/optional.h"
+#include "programs/padding.h"
 #include "randombytes.h"
 
 static struct {
@@ -82,18 +83,6 @@ static void scramble(const struct buffer *buffer, uint64_t seed)
     }
 }
 
-/* Returns whether it gave no error. */
-static int decapsulate_scrambled(const struct buffer *buffer)
-{
-    uint64_t seed;
-
-    randombytes((uint8_t *)&seed, sizeof seed);
-    scramble(buffer, seed);
-    const int answered = decapsulate(NULL);
-    scramble(buffer, seed);
-    return answered;
-}
-
 /* Rejection and the secret key -------------------------------------------------------------------- */
 
 #define SEARCH_CYCLES (1U << 24) /* for the secret that serves rejection */
@@ -164,7 +153,7 @@ static int keys_are_related(const uint8_t *a, const uint8_t *b)
         lead += 8 - 2 * __builtin_popcount(a[i] ^ b[i]);
         equal_bytes += a[i] == b[i];
     }
-    return lead * lead > 50L * 8 * CRYPTO_BYTES || equal_bytes >= 7 + CRYPTO_BYTES / 16;
+    return lead * lead > 50L * 8 * CRYPTO_BYTES || equal_bytes >= 6 + CRYPTO_BYTES / 16;
 }
 
 static int repeats_a_rejection_key(void)
@@ -179,6 +168,31 @@ static int repeats_a_rejection_key(void)
     return 0;
 }
 
+static const char *leak_at(struct bit change)
+{
+    send_figure("changed byte:", (size_t)(change.byte - ct.bytes));
+    return "rejection leaks the key";
+}
+
+static const char *error_in_unchecked_bits(void)
+{
+    const size_t samples = trials_within(PART_CYCLES, decapsulation_cycles, 0, FURTHER_SAMPLES);
+
+    trying("a changed ciphertext");
+    for (size_t n = 0; n < samples; n++) {
+        encapsulation(ct.bytes, sent.bytes, pk.bytes);
+        for (size_t i = 0; i < unchecked_count; i++) {
+            const struct bit change = now_set(unchecked[i]);
+
+            if (change.mask && with_flipped_bits_decapsulates_to(change, sent.bytes)) {
+                return leak_at(change);
+            }
+        }
+    }
+    send_share("padding", samples, FURTHER_SAMPLES);
+    return NULL;
+}
+
 static const char *error_in_rejection(struct bit change, const char *name)
 {
     const int may_be_padding = !is_set(change);
@@ -187,11 +201,11 @@ static const char *error_in_rejection(struct bit change, const char *name)
     const int answered = decapsulate(name);
     flip(change);
     if (may_be_padding && has_received(sent.bytes)) {
+        note_unchecked(change);
         return NULL;
     }
     if (keys_are_related(received.bytes, sent.bytes)) {
-        send_figure("changed byte:", (size_t)(change.byte - ct.bytes));
-        return "rejection leaks the key";
+        return leak_at(change);
     }
     if (answered && rejections == 0) {
         first_rejected = change;
@@ -215,12 +229,12 @@ static const char *error_in_rejections(void)
         }
     }
     send_share("ciphertext", changes, CRYPTO_CIPHERTEXTBYTES);
-    if (error || rejections == 0) {
-        return error;
+    if (!error && rejections > 0) {
+        trying("a changed ciphertext and a changed secret key");
+        flip(first_rejected);
+        error = error_in_use_of_secret(first_rejected, rejection_keys[0]);
     }
-    trying("a changed ciphertext and a changed secret key");
-    flip(first_rejected);
-    return error_in_use_of_secret(first_rejected, rejection_keys[0]);
+    return !error && unchecked_count > 0 ? error_in_unchecked_bits() : error;
 }
 
 /* Rounds ------------------------------------------------------------------------------------------ */
@@ -268,7 +282,12 @@ static int judge(const char *error, const char *round)
 
 static int spoilt_round(const char *round, const struct buffer *spoilt, int tries_rejections)
 {
-    decapsulate_scrambled(spoilt);
+    uint64_t seed;
+
+    randombytes((uint8_t *)&seed, sizeof seed);
+    scramble(spoilt, seed);
+    decapsulate(NULL);
+    scramble(spoilt, seed);
     if (has_received(sent.bytes)) {
         return judge(round, round);
     }

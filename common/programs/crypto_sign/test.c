@@ -2,6 +2,7 @@
  * then under ROUNDS other public keys. */
 #include "operations.h"
 #include "programs/optional.h"
+#include "programs/padding.h"
 
 #define MESSAGE_BYTES 32
 #define SIGNED_BYTES  (MESSAGE_BYTES + CRYPTO_BYTES)
@@ -116,35 +117,15 @@ static size_t place_of(const uint8_t *m, size_t mlen, const uint8_t *signed_mess
 
 /* A changed signature ----------------------------------------------------------------------------- */
 
-#define FURTHER_SIGNATURES 32 /* in which a bit that is no padding is all but sure to be set once */
-
-/* Bits of sm that were clear, and could be set unnoticed. Those of one byte share an entry. */
-static struct bit unchecked[32];
-static size_t unchecked_count;
-
-static void note_unchecked(struct bit bit)
-{
-    size_t i = 0;
-
-    while (i < unchecked_count && unchecked[i].byte != bit.byte) {
-        i++;
-    }
-    if (i < COUNT(unchecked)) {
-        unchecked_count += i == unchecked_count;
-        unchecked[i] = (struct bit){bit.byte, unchecked[i].mask | bit.mask};
-    }
-}
-
 static const char *accepted(const char *error, struct bit change)
 {
     send_figure("changed byte:", (size_t)(change.byte - sm.bytes));
     return error;
 }
 
-/* Zero padding may go unchecked. A bit is none if the scheme sets it in another signature, and ignores it there too. */
 static const char *error_in_unchecked_bits(void)
 {
-    const size_t signatures = trials_within(SIGNING_CYCLES, signing_cycles, 0, FURTHER_SIGNATURES);
+    const size_t signatures = trials_within(SIGNING_CYCLES, signing_cycles, 0, FURTHER_SAMPLES);
 
     for (size_t n = 0; n < signatures; n++) {
         randombytes(message.bytes, MESSAGE_BYTES);
@@ -153,16 +134,15 @@ static const char *error_in_unchecked_bits(void)
         }
         smlen = length.bytes;
         for (size_t i = 0; i < unchecked_count; i++) {
-            const uint8_t set = unchecked[i].mask & *unchecked[i].byte;
-            const struct bit change = {unchecked[i].byte, (uint8_t)(set & -set)};
+            const struct bit change = now_set(unchecked[i]);
 
-            if (set && change.byte < sm.bytes + smlen && verifies_with(change)) {
+            if (change.mask && change.byte < sm.bytes + smlen && verifies_with(change)) {
                 return accepted("changed signature accepted", change);
             }
         }
         hal_send_str("crypto_sign DONE.\n");
     }
-    send_share("padding", signatures, FURTHER_SIGNATURES);
+    send_share("padding", signatures, FURTHER_SAMPLES);
     return NULL;
 }
 
@@ -174,7 +154,7 @@ static const char *error_in_changed_signature(size_t start, size_t skipped)
 
     for (size_t n = 0; n < trials; n++) {
         const size_t place = place_of_trial(n % size, size);
-        const struct bit change = nth_bit(&sm.bytes[place < start ? place : place + skipped], n / size);
+        const struct bit change = nth_bit(sm.bytes, place < start ? place : place + skipped, n / size);
 
         if (verifies_with(change)) {
             if (is_set(change)) {
