@@ -87,14 +87,6 @@ class Opcode:
         names = [slot.name for slot in self.inputs]
         return {index: names.index(slot.name) for index, slot in enumerate(self.outputs) if slot.name in names}
 
-    @property
-    def loads(self) -> bool:
-        return any(slot.kinds == (MEMORY,) for slot in self.inputs)
-
-    @property
-    def stores(self) -> bool:
-        return any(slot.kinds == (MEMORY,) for slot in self.outputs)
-
     def text(self, **operands: object) -> str:
         return f"{self.mnemonic} {self.syntax.format(**operands)}".rstrip()
 
