@@ -224,7 +224,8 @@ static void time_access(struct state *s, uint32_t pc, uint32_t length, const str
 }
 
 /* Reading address registers here is several times faster than Unicorn's memory hooks. */
-static void run_probe(void *cpu, struct state *s, uint32_t pc, uint32_t length, const struct probe *probe)
+__attribute__((noinline)) static void run_probe(void *cpu, struct state *s, uint32_t pc, uint32_t length,
+                                                const struct probe *probe)
 {
     const uint32_t flags = active_flags(s, probe);
 

@@ -24,7 +24,6 @@ KEPT void nothing(void) {}
 KEPT uint64_t wide(void) { return 1; }
 KEPT float fraction(void) { return 0.5f; }
 KEPT static void *hide(void *pointer) { return pointer; }
-KEPT static void tail(uint8_t *out, const uint8_t *in) { void changes_r9(uint8_t *, const uint8_t *); changes_r9(out, in); }
 void *_sbrk(int size) { static char heap[8192], *end = heap; end += size; return end - size; }
 static void tick(void) { ticks++; __asm__ volatile("movs r0, #0; mov r1, r0; mov r2, r0; mov r3, r0" ::: "r0", "r1", "r2", "r3", "cc"); }
 static void (*const vectors[16])(void) __attribute__((aligned(512))) = {[15] = tick};
@@ -44,6 +43,7 @@ void run(int (*volatile scheme)(uint8_t *, const uint8_t *))
     shadow_begin("the call", uses, 4);
     shadow_end(scheme(all.out, all.in));
 }
+KEPT static void tail(uint8_t *out, const uint8_t *in) { void changes_r9(uint8_t *, const uint8_t *); changes_r9(out, in); }
 """
 SOUND = {
     "masked_off": "out[0] = (junk[0] & ~ones) | 1;",

@@ -212,7 +212,8 @@ static uint32_t product(const struct shadow *s, const struct op *op)
     if (op->traits & DUAL) {
         return all_if(added | factors(s, op, low, low) | factors(s, op, ~low, ~low));
     }
-    const uint32_t bits = added | factors(s, op, op->traits & HALF_N ? half_of_n : ALL, op->traits & HALF_M ? low : ALL);
+    const uint32_t n_part = op->traits & HALF_N ? half_of_n : ALL, m_part = op->traits & HALF_M ? low : ALL;
+    const uint32_t bits = added | factors(s, op, n_part, m_part);
 
     return op->traits & LOW_WORD ? upwards(bits) : all_if(bits);
 }
@@ -277,57 +278,84 @@ static struct outcome mixed(struct shadow *s, const struct op *op, uint32_t n, u
     return (struct outcome){bits, all_if(bits)};
 }
 
-/* An instruction of which some operand is tainted. */
-static void compute(struct shadow *s, const struct op *op)
+/* Shifts the second operand, and returns FLAG_C if a tainted bit falls out. */
+static uint32_t shift_operand(struct shadow *s, const struct op *op, struct taint *m, uint32_t origin)
 {
-    struct taint *r = s->registers;
-    const struct taint n = r[op->n];
-    struct taint m = r[op->m];
-    const uint32_t flags_origin = r[APSR].bits & op->reads ? r[APSR].origin : 0;
-    const uint32_t origin = later(later(later(origin_of(n), origin_of(m)), flags_origin),
-                                  later(origin_of(r[op->a]), origin_of(r[op->b])));
-    uint32_t carry = 0;
-    struct outcome outcome;
+    const uint64_t wide = shifted(m->bits, op->shift, op->amount, carry_taint(s));
 
-    if (op->amount) {
-        const uint64_t wide = shifted(m.bits, op->shift, op->amount, carry_taint(s));
+    *m = op->shift == RRX ? unknown(s, wide, origin) : moved(*m, wide, op->shift << 8 | op->amount);
+    return wide >> 32 & 1 ? FLAG_C : 0;
+}
 
-        carry = wide >> 32 & 1 ? FLAG_C : 0;
-        m = op->shift == RRX ? unknown(s, (uint32_t)wide, origin) : moved(m, (uint32_t)wide, op->shift << 8 | op->amount);
-    }
+/* Changes `name` where the result is made of an operand's bits. */
+static struct outcome outcome_of(struct shadow *s, const struct op *op, struct taint m, uint32_t origin, uint32_t *name)
+{
+    const struct taint n = s->registers[op->n];
     const bool are_twins = n.bits && m.bits && n.name == m.name;
-    struct taint result = unknown(s, 0, origin);
 
-    if (op->operation == OP_MOVE_PAIR) {
-        r[op->d] = n;
-        r[op->d2] = m;
-        return;
+    if (op->operation == OP_EOR && are_twins) {
+        *name = n.name;
+        return logic(s, op, n.bits ^ m.bits, 0);
     }
     if (op->operation <= OP_EOR) {
-        const bool cancels = are_twins && op->operation == OP_EOR;
-
-        outcome = cancels ? logic(s, op, n.bits ^ m.bits, 0) : logic(s, op, n.bits, m.bits);
-        outcome.flags |= carry;
-        if (cancels || !n.bits || !m.bits) {
-            result.name = n.bits ? n.name : m.name;
+        if (!n.bits || !m.bits) {
+            *name = n.bits ? n.name : m.name;
         }
-    } else if (op->operation <= OP_RSB) {
-        outcome = sum(s, op, n.bits, m.bits, are_twins && n.bits == m.bits);
-    } else if (op->operation == OP_EXTEND && op->n == NONE) {
-        outcome = (struct outcome){extended(op, m.bits), 0};
-        result.name = op->traits & SIGNED ? sign_extended(m, op->width).name : m.name;
-    } else {
-        outcome = mixed(s, op, n.bits, m.bits, origin);
+        return logic(s, op, n.bits, m.bits);
     }
+    if (op->operation <= OP_RSB) {
+        return sum(s, op, n.bits, m.bits, are_twins && n.bits == m.bits);
+    }
+    if (op->operation == OP_EXTEND && op->n == NONE) {
+        *name = op->traits & SIGNED ? sign_extended(m, op->width).name : m.name;
+        return (struct outcome){extended(op, m.bits), 0};
+    }
+    return mixed(s, op, n.bits, m.bits, origin);
+}
+
+RARE static void compute_exactly(struct shadow *s, const struct op *op)
+{
+    struct taint *r = s->registers, m = r[op->m];
+    const uint32_t flags_origin = r[APSR].bits & op->reads ? r[APSR].origin : 0;
+    const uint32_t origin = later(later(later(origin_of(r[op->n]), origin_of(m)), flags_origin),
+                                  later(origin_of(r[op->a]), origin_of(r[op->b])));
+    const uint32_t carry = op->amount ? shift_operand(s, op, &m, origin) : 0;
+    struct taint result = unknown(s, 0, origin);
+    const struct outcome outcome = outcome_of(s, op, m, origin, &result.name);
+    const uint32_t flags = outcome.flags | (op->operation <= OP_EOR ? carry : 0);
+
     result.bits = outcome.bits;
     r[op->d] = result;
-    if (op->d2 != DISCARD) {
-        r[op->d2] = unknown(s, outcome.bits, origin);
-    }
+    r[op->d2] = unknown(s, outcome.bits, origin);
     r[APSR].bits &= ~op->sets;
-    taint_flags(s, (outcome.flags & op->sets) | (op->traits & SATURATES && outcome.bits ? FLAG_Q : 0), origin);
+    taint_flags(s, (flags & op->sets) | (op->traits & SATURATES && outcome.bits ? FLAG_Q : 0), origin);
     if (op->d == PC && outcome.bits) {
         report(s, BRANCH, origin);
+        r[PC] = clean;
+    }
+}
+
+/* An instruction of which some operand is tainted. Arithmetic on secrets mostly moves or mixes whole words. */
+__attribute__((always_inline)) static inline void compute(struct shadow *s, const struct op *op)
+{
+    struct taint *r = s->registers;
+    const struct taint *n = &r[op->n], *m = &r[op->m], *a = &r[op->a];
+
+    if (op->shortcut == FLOODS && ((n->bits & m->bits) | a->bits) == ALL && (a->bits || n->name != m->name)) {
+        const uint32_t origin = later(later(origin_of(*n), origin_of(*m)), origin_of(*a));
+
+        r[op->d] = unknown(s, ALL, origin);
+        r[op->d2] = unknown(s, ALL, origin);
+        taint_flags(s, op->sets, origin);
+    } else if (op->shortcut == COPIES) {
+        r[op->d] = *m;
+    } else if (op->operation == OP_MOVE_PAIR) {
+        const struct taint second = *m;
+
+        r[op->d] = *n;
+        r[op->d2] = second;
+    } else {
+        compute_exactly(s, op);
     }
 }
 

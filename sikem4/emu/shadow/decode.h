@@ -55,6 +55,12 @@ enum operation {
     OP_MIX, /* any bit may change any */
 };
 
+enum shortcut {
+    NO_SHORTCUT,
+    COPIES, /* one whole word, and does nothing else */
+    FLOODS, /* all of its results, given whole tainted words */
+};
+
 enum shift { LSL, LSR, ASR, ROR, RRX };
 
 enum trait {
@@ -639,6 +645,22 @@ static void decode_long(struct op *op, uint32_t code)
     }
 }
 
+static enum shortcut shortcut_of(const struct op *op)
+{
+    const bool mixes = op->operation >= OP_AND && op->operation <= OP_RSB && (!op->amount || op->shift == ROR);
+
+    if (op->d == PC || op->traits & SATURATES) {
+        return NO_SHORTCUT;
+    }
+    if (op->operation == OP_MOVE && !op->amount && !op->sets) {
+        return COPIES;
+    }
+    if (op->operation == OP_LOAD || op->operation == OP_STORE) {
+        return op->m == NONE && op->a == NONE && op->d2 == DISCARD && !op->traits ? COPIES : NO_SHORTCUT;
+    }
+    return mixes || op->operation == OP_MULTIPLY ? FLOODS : NO_SHORTCUT;
+}
+
 static struct op decode(uint32_t tag, const uint16_t *code)
 {
     struct op op = {.tag = tag, .d = DISCARD, .d2 = DISCARD, .n = NONE, .m = NONE, .a = NONE, .b = NONE};
@@ -652,7 +674,12 @@ static struct op decode(uint32_t tag, const uint16_t *code)
     if (op.operation != OP_STORE && op.operation != OP_STORE_LIST) {
         op.traits |= op.d == SP ? MOVES_SP : 0;
         op.traits |= op.d == PC || bit((uint32_t)op.list, PC) ? JUMPS : 0;
+        op.writes = (uint16_t)(op.list | UINT64_C(1) << op.d | UINT64_C(1) << op.d2);
+    } else {
+        op.writes = (uint16_t)(UINT64_C(1) << op.a);
     }
+    op.writes |= (op.traits & WRITES_BACK ? UINT64_C(1) << op.n : 0) | (op.traits & CALLS ? 1U << LR : 0);
+    op.shortcut = shortcut_of(&op);
     return op;
 }
 

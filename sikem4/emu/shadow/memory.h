@@ -210,7 +210,8 @@ static struct taint load_within_word(struct shadow *s, const struct op *op, uint
     return (struct taint){taint.bits >> 8 * lane & mask, taint.origin, taint.name + lane, 0};
 }
 
-static void store_within_word(struct shadow *s, const struct op *op, uint32_t address, uint32_t size, struct taint taint)
+static void store_within_word(struct shadow *s, const struct op *op, uint32_t address, uint32_t size,
+                              struct taint taint)
 {
     struct taint *word = word_at(s, address);
     const uint32_t lane = address % 4;
@@ -243,7 +244,7 @@ static struct taint load_bytes(struct shadow *s, const struct op *op, uint32_t a
 
         rest.bits <<= 8 * room;
         rest.name -= room;
-        blend(s, &taint, ALL << 8 * room, rest);
+        blend(s, &taint, ~low_bits(8 * room), rest);
     }
     return op->traits & SIGNED ? sign_extended(taint, 8 * op->width) : taint;
 }
@@ -272,7 +273,7 @@ static struct taint *plain_word(const struct shadow *s, const struct op *op, uin
 }
 
 /* What comes from a tainted address is tainted, and so is what goes there. */
-static inline void transfer_one(struct shadow *s, const struct op *op, uint32_t number, uint32_t address, uint32_t origin)
+static void transfer_one(struct shadow *s, const struct op *op, uint32_t number, uint32_t address, uint32_t origin)
 {
     struct taint *word = plain_word(s, op, address), *r = &s->registers[number];
 
@@ -296,10 +297,22 @@ static inline void transfer_one(struct shadow *s, const struct op *op, uint32_t 
     }
 }
 
-static void transfer(struct shadow *s, const struct op *op)
+static uint32_t base_of(struct shadow *s, uint32_t number)
+{
+    if (number >= SP && number != LR) {
+        return number == SP ? s->sp : 0;
+    }
+    if (!bit(s->known_bases, (int)number)) {
+        s->bases[number] = value_of(s, number);
+        s->known_bases |= 1U << number;
+    }
+    return s->bases[number];
+}
+
+RARE static void transfer_in_general(struct shadow *s, const struct op *op)
 {
     struct taint *r = s->registers;
-    const uint32_t base = op->n == SP ? s->sp : value_of(s, op->n);
+    const uint32_t base = base_of(s, op->n);
     const bool moves_sp = op->n == SP && op->traits & WRITES_BACK;
     uint32_t address = base + op->imm, origin = origin_of(r[op->n]);
 
@@ -330,6 +343,22 @@ static void transfer(struct shadow *s, const struct op *op)
     }
     if (origin && op->traits & WRITES_BACK) {
         r[op->n] = unknown(s, upwards(r[op->n].bits), origin);
+    }
+}
+
+static inline void transfer(struct shadow *s, const struct op *op)
+{
+    struct taint *r = s->registers, *word = NULL;
+
+    if (op->shortcut == COPIES && !(r[op->n].bits | s->pattern.size)) {
+        word = plain_word(s, op, base_of(s, op->n) + op->imm);
+    }
+    if (!word) {
+        transfer_in_general(s, op);
+    } else if (op->operation == OP_LOAD) {
+        r[op->d] = *word;
+    } else {
+        *word = r[op->d];
     }
 }
 

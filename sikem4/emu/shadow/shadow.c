@@ -3,7 +3,7 @@
  * that it needs from the core, so it cannot drift from the real run or change it. */
 #include "calls.h"
 
-static void decode_into(struct shadow *s, struct op *op, uint32_t tag)
+RARE static void decode_into(struct shadow *s, struct op *op, uint32_t tag)
 {
     static const uint16_t nothing[2] = {0xBF00};
     const uint32_t pc = tag & -2U;
@@ -39,7 +39,7 @@ static void pass_request(struct shadow *s, enum role role)
     *s->deadline = 0;
 }
 
-static void decide_branch(struct shadow *s, const struct op *op)
+RARE static void decide_branch(struct shadow *s, const struct op *op)
 {
     const struct taint *r = s->registers;
 
@@ -70,7 +70,7 @@ static bool shows(const struct op *op)
 
 /* A block with an instruction that shows is reported, and then counts as a branch: like one, it taints nothing.
  * Otherwise a sampler's count of accepted values would taint all that follows. */
-static void begin_it(struct shadow *s, const struct op *op)
+RARE static void begin_it(struct shadow *s, const struct op *op)
 {
     const bool is_tainted = s->registers[APSR].bits & flags_of_condition(op->imm >> 4);
     uint32_t pc = s->it_pc = s->pc + 2, sets = 0;
@@ -116,7 +116,7 @@ static void taint_results(struct shadow *s, const struct op *op, uint32_t origin
 
 /* Instructions ------------------------------------------------------------------------------------ */
 
-static void play_role(struct shadow *s, enum role role)
+RARE static void play_role(struct shadow *s, enum role role)
 {
     if (role == DECLASSIFIES) {
         taint_range(s, value_of(s, 0), value_of(s, 1), 0);
@@ -125,7 +125,7 @@ static void play_role(struct shadow *s, enum role role)
     }
 }
 
-static inline void execute(struct shadow *s, const struct op *op)
+__attribute__((always_inline)) static inline void execute(struct shadow *s, const struct op *op)
 {
     struct taint *r = s->registers;
 
@@ -142,7 +142,6 @@ static inline void execute(struct shadow *s, const struct op *op)
     if (op->operation >= OP_MOVE) {
         if (r[op->n].bits | r[op->m].bits | r[op->a].bits | r[op->b].bits | (r[APSR].bits & op->reads)) {
             compute(s, op);
-            r[PC].bits = 0;
         } else {
             r[op->d].bits = r[op->d2].bits = 0;
             r[APSR].bits &= ~op->sets;
@@ -157,10 +156,11 @@ static inline void execute(struct shadow *s, const struct op *op)
     } else if (op->operation == OP_IT) {
         begin_it(s, op);
     }
+    s->known_bases &= ~op->writes;
 }
 
 /* Deals with what shows only once the core has arrived at `pc`. It calls no hook for what an IT block skips. */
-static void settle(struct shadow *s, uint32_t pc)
+RARE static void settle(struct shadow *s, uint32_t pc)
 {
     if (s->pending & SP_MOVED) {
         move_sp(s, value_of(s, SP), false);
@@ -179,7 +179,7 @@ static void settle(struct shadow *s, uint32_t pc)
     }
 }
 
-static void execute_in_it(struct shadow *s, const struct op *op)
+RARE static void execute_in_it(struct shadow *s, const struct op *op)
 {
     const uint32_t origin = advance_it(s, op);
 
@@ -215,7 +215,7 @@ void observe(struct shadow *s, uint32_t pc)
 void restart(struct shadow *s)
 {
     memset(s->registers, 0, sizeof s->registers);
-    s->it = s->depth = s->place = s->exceptions = s->dead_stack = 0;
+    s->it = s->depth = s->place = s->exceptions = s->dead_stack = s->known_bases = 0;
     s->pending = SP_MOVED;
 }
 
@@ -321,7 +321,7 @@ void enter_exception(struct shadow *s, uint32_t frame, bool has_fpu_state, uint3
     move_frame(s, frame, has_fpu_state, true);
     s->interrupted[s->exceptions++ % 8] = s->depth << 9 | s->it_is_branch << 8 | s->it;
     s->registers[LR].bits = 0;
-    s->it = 0;
+    s->it = s->known_bases = 0;
     s->dead_stack = 0; /* so that the frame keeps its taint */
     s->pending = SP_MOVED;
 }
@@ -340,6 +340,6 @@ void leave_exception(struct shadow *s, uint32_t frame, bool has_fpu_state)
     if (s->it) {
         memcpy(&s->it_pc, return_address, 4);
     }
-    s->dead_stack = 0;
+    s->dead_stack = s->known_bases = 0;
     s->pending = SP_MOVED | (s->it ? IN_IT_BLOCK : 0);
 }

@@ -6,6 +6,9 @@
 
 #include "decode.h"
 
+/* Keeps a function out of the path that every instruction takes. */
+#define RARE __attribute__((noinline))
+
 static const struct taint clean;
 
 static uint32_t later(uint32_t origin, uint32_t other)

@@ -10,8 +10,9 @@ struct op {
     uint32_t reads, sets; /* bits of APSR */
     uint64_t list;
     uint16_t traits, function;
+    uint16_t writes; /* core registers */
     int16_t step; /* what a write-back adds to n */
-    uint8_t operation, size, d, d2, n, m, a, b, shift, amount, width;
+    uint8_t operation, size, d, d2, n, m, a, b, shift, amount, width, shortcut;
 };
 
 enum { OPS = 1 << 16, PLACES = 1 << 20, PLACE_BUCKETS = 1 << 14, FRAMES = 1 << 10, FUNCTIONS = 1 << 16 };
@@ -112,6 +113,7 @@ struct shadow {
 
     uint32_t pc, sp, place, last_name, last_report;
     uint32_t dead_stack; /* its size, from stack_limit up to SP */
+    uint32_t bases[16], known_bases; /* pointers are used again and again, and reading one is slow */
     uint32_t pending;
     uint32_t it, it_pc; /* as the core's ITSTATE, and the instruction to which that applies */
     bool it_is_branch;
