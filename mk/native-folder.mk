@@ -35,8 +35,8 @@ $(HOST_BIN)_once $(HOST_BIN)_stepped: $(call host_objects,native/programs/once.c
 	$(call host_link,-static)
 
 # native/library/library.h says why only one symbol stays global.
-$(HOST_BIN).o: $(call host_objects,native/library/entry.c) $(HOST_KEM)
-	$(call run,JOIN,$(HOST_CC) -r -nostdlib -o $@.joined $(filter %.o %.a,$^) && \
+$(HOST_BIN).o: $(call host_objects,native/library/entry.c common/fips202.c common/keccak/portable.c) $(filter %.o,$(HOST_KEM))
+	$(call run,JOIN,$(HOST_CC) -r -nostdlib -o $@.joined $(filter %.o,$^) && \
 	    $(call native_tool,objcopy) -w --keep-global-symbol='sikem4_*' $@.joined && mv $@.joined $@)
 
 .PHONY: all lib

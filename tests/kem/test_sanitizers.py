@@ -91,5 +91,6 @@ def test_bounds_check_catches_a_planted_lazy_sum(checked, tmp_path):
     folder = shutil.copytree(find_implementation("sikep434/ref").folder, tmp_path / "planted" / "ref")
     source = folder / "fp2_lazy.c"
     source.write_text(source.read_text().replace("&b->re, k)", "&b->re, 8)"))
+    unoptimised = BuildOptions(variables=(("EXTRA_CFLAGS", "-DSIKE_VERIFY -O0 -g0"),))  # it stops at once
     with pytest.raises(CheckFailedError, match="Assertion"):
-        checked(Implementation.at(folder), VERIFY)("sidh_keygen_b", SETS["sikep434"].public_key_bytes, 28)
+        checked(Implementation.at(folder), unoptimised)("sidh_keygen_b", SETS["sikep434"].public_key_bytes, 28)
