@@ -10,6 +10,7 @@
 #   records.sh share <cache> <a note that starts with the compiler's version> <record> <object> <inputs> <command>...
 #                                       copies the object from the cache if all that went into it is unchanged,
 #                                       and otherwise runs the command and puts it there
+# A step includes this file with no arguments, and calls the functions itself.
 # It runs for every object, and starting processes is most of its time: hence each `exec`, and each loop.
 set -u
 
@@ -118,12 +119,16 @@ share() {
     for word; do
         [ "${word#"$object"}" != "$word" ] || identity="$identity $word"
     done
-    entry=$cache/$(printf '%s\n' "$identity" | cksum)
+    entry=$cache/$(
+        exec cksum <<END
+$identity
+END
+    )
     entry=${entry% *}-${entry##* }
     [ ! -e "$object.d" ] || rm -f "$object.d" "$object.as.d"
     [ -e "$entry.state" ] && restore <"$entry.state" 2>/dev/null && return
     "$@" || return
-    [ ! -e "$object.unlisted" ] && mkdir -p "$cache" || return 0
+    [ ! -e "$object.unlisted" ] && { [ -d "$cache" ] || mkdir -p "$cache"; } || return 0
     publish "$entry.o" <"$object"
     { printf '%s\n' "$identity" && cksum <"$object" && prerequisites "$object.d" "$object.as.d" | checksums; } |
         publish "$entry.state"

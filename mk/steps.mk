@@ -20,21 +20,21 @@ within_out = $(patsubst $(OUT)/%,%,$1)
 record_of = $(RECORDS)/$(subst /,=,$(within_out))
 
 # $(call run,label,command): a failure takes the old results with it, so that none is run by mistake.
-# It all happens in one shell, since starting processes can take longer than compiling a small file.
+# One shell does it all, with records.sh's functions: starting processes can take longer than compiling a small file.
 define run
 $(if $(filter $(NOT_OURS),$(call within_out,$@)),@sh mk/owned.sh set_aside $@)
-@$(if $(Q),echo "  $1 $@",$(call echo,$2)); record=$(call record_of,$@); \
+@$(if $(Q),echo "  $1 $@",$(call echo,$2)); . mk/records.sh; record=$(call record_of,$@); \
     [ -d $(@D) ] && [ -d $(RECORDS) ] || mkdir -p $(@D) $(RECORDS); : >$$record || exit; \
-    $2 || exec sh mk/records.sh fail $$record $@ $(OUT) $(N) $(RESULTS); \
-    set -- write $$record $@ $(filter-out FORCE,$^); . mk/records.sh
+    $2 || fail $$record $@ $(OUT) $(N) $(RESULTS); \
+    write $$record $@ $(filter-out FORCE,$^)
 endef
 
 # $(call shared,note with the compiler's version): goes before a command that compiles the same for every folder.
-shared = $(if $(CACHE),sh mk/records.sh share $(CACHE) $1 $(call record_of,$@) $@ '$(filter-out FORCE,$^)')
+shared = $(if $(CACHE),share $(CACHE) $1 $(call record_of,$@) $@ '$(filter-out FORCE,$^)')
 
 # $(call listing,compiler and flags): a command that compiles, for any compiler, and lists all that the assembler read.
 # GNU as lists that as it goes, unless LTO puts it off. -Wa would split a path at its commas.
-listing = $(if $(or $(filter --target=% -flto%,$1),$(call lacks_gnu_as,$(firstword $1))),sh mk/records.sh listing $@ $< $1,\
+listing = $(if $(or $(filter --target=% -flto%,$1),$(call lacks_gnu_as,$(firstword $1))),listing $@ $< $1,\
     $1 -MD -MF $@.d -pipe -Xassembler --MD -Xassembler $@.as.d -c $< -o $@)
 
 # $(call lacks_gnu_as,compiler): each is asked once.
