@@ -125,7 +125,7 @@ def test_the_reduction_skips_every_zero_word(prime, method):
     ops = any_prime.kernels(field)["fp_mul"].built(plan, fpu=True).code.ops
     assert sum("(p+1)" in op.note for op in ops) == field.words * nonzero
     if method is Method.ROWS:  # and the gap starts no chain of additions before the top columns
-        assert sum(op.mnemonic in ("add", "adc") for op in ops) <= field.words - field.zero_words
+        assert sum(op.opcode.mnemonic in ("add", "adc") for op in ops) <= field.words - field.zero_words
 
 
 @pytest.mark.parametrize(
@@ -139,8 +139,9 @@ def test_the_reduction_skips_every_zero_word(prime, method):
 def test_verification_catches_a_planted_fault(file, old, new, complaint):
     files, kernels = generated(parse_field("2^127-1"))
     assert old in files[file]
+    check = verify_m4 if file.startswith("m4/") else verify
     with pytest.raises(ContractError, match=complaint):
-        verify(files | {file: files[file].replace(old, new)}, kernels, "")
+        check(files | {file: files[file].replace(old, new)}, kernels, "")
 
 
 def compile_and_run(folder, *arguments):
