@@ -2,11 +2,12 @@
 
 import shutil
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import pytest
 
-from sikem4.catalog import M4FSPEED, SET_NAMES
+from sikem4.catalog import SET_NAMES
 from sikem4.cli import main
 from sikem4.errors import UserError
 from sikem4.harness import find_implementation
@@ -45,10 +46,15 @@ def scaled(records, factor, **setup):
     ]
 
 
+@cache
+def measure(label, both_clocks):
+    return figures.measure([find_implementation(label)], both_clocks)
+
+
 @pytest.mark.parametrize("both_clocks", sampled([False, True], quick=[False]), ids=["quick", "both clocks"])
 @pytest.mark.parametrize("label", sampled(LABELS, quick=EMULATED))
 def test_it_measures_as_committed_and_has_no_writable_static_data(committed, label, both_clocks):
-    measured = figures.measure([find_implementation(label)], both_clocks or label.endswith(M4FSPEED.name))
+    measured = measure(label, both_clocks or label == "sikep434/m4fspeed")
     assert writable_bytes(measured) == 0
     assert figures.departures(committed, measured) == [], figures.RENEWAL
 
@@ -74,7 +80,7 @@ def test_the_docs_quote_the_committed_figures(committed):
 
 def test_a_slower_kernel_a_deeper_frame_and_a_static_are_caught(altered_sike):
     label = "sikep434/m4fstack"
-    honest = figures.measure([find_implementation(label)], both_clocks=False)
+    honest = measure(label, False)
     wasteful = before_decapsulation("static volatile char calls; calls++;")
     planted = figures.measure(
         [altered_sike(label, at_entry(label, "fp_mul", "nop; nop") | wasteful)], both_clocks=False

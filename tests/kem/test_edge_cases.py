@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from sikem4.catalog import M4FSPEED, SET_NAMES
+from sikem4.catalog import M4, M4FSPEED, SET_NAMES
 from sikem4.model import kem as model
 from sikem4.model import sidh
 
@@ -16,7 +16,9 @@ every_operation = pytest.mark.parametrize("operation", ["keypair", "encaps", "de
 
 def quick_on_the_emulator(name, operation):
     """All of the smallest set. Of the others, the scalars where each set's own tables meet them."""
-    return ASSEMBLY if name == SET_NAMES[0] else [M4FSPEED.name] if operation == "keypair" else []
+    if name == SET_NAMES[0]:
+        return [each for each in ASSEMBLY if each != M4.name]  # whose protocol is the host's, or m4fspeed's
+    return [M4FSPEED.name] if operation == "keypair" else []
 
 
 @every_operation

@@ -11,6 +11,7 @@ from sikem4.cli import main
 from sikem4.errors import UserError
 from sikem4.harness.platforms import native
 
+from ..kem.selection import sampled
 from ..verify import small_schemes
 
 command = small_schemes.command
@@ -79,13 +80,10 @@ def test_sike_is_constant_time(sikem4, ready, target):
     assert done.returncode == 0, done.stdout
 
 
-@pytest.mark.parametrize("target", TARGETS)
+# The tests of SQIsign's layer run the other targets' arithmetic for such primes.
+@pytest.mark.parametrize("target", sampled(TARGETS, quick=["x86_64-mulx", "x86_64-ifma", "armv7-neon"]))
 @pytest.mark.parametrize(
-    "prime",
-    [
-        "65*2^376-1",
-        *(pytest.param(it, marks=pytest.mark.full) for it in ("2^127-1", "5*2^248-1", "2^521-1", "17*2^664-1")),
-    ],
+    "prime", sampled(["65*2^376-1", "2^127-1", "5*2^248-1", "2^521-1", "17*2^664-1"], quick=["65*2^376-1"])
 )
 def test_field_emits_for_every_target(command, tmp_path, ready, target, prime):
     done = command("field", prime, "-t", target, "-o", ".", "--prefix", "q")
