@@ -134,6 +134,7 @@ def optimal_strategy(steps: int, points: int, costs: Costs) -> list[int]:
     its b steps, and then finishing what has become a point of height h - b.
     """
     ride = [0] + [costs.first_map + costs.later_map * (height - 1) for height in range(1, steps + 1)]
+    column = [[costs.column_point(height, b) for b in range(1, height)] for height in range(steps + 1)]
     unreachable = [math.inf, 0] + [math.inf] * (steps - 1)
     # For each number of free slots, by height: the cost and the best b, after the first step and on the first curve.
     later, first = [unreachable], [unreachable]
@@ -149,8 +150,7 @@ def optimal_strategy(steps: int, points: int, costs: Costs) -> list[int]:
             cost, split = _cheapest(list(map(add, below_later[1:height], rest)))
             later[-1].append(cost + costs.multiply * height)
             later_split[-1].append(split)
-            options = [below_first[b] + costs.column_point(height, b) + left for b, left in enumerate(rest, 1)]
-            cost, split = _cheapest(options)
+            cost, split = _cheapest(list(map(add, map(add, below_first[1:height], column[height]), rest)))
             first[-1].append(cost)
             first_split[-1].append(split)
             rest.insert(0, later[-1][-1] + costs.constants)
