@@ -125,7 +125,7 @@ def _call_of_kem(case: Case, limits: _Limits) -> _Call:
             operation, name = (_FORWARD, "ek") if check.startswith("en") else (_BACK, "dk")
             key = _sized(case, name, limits)
             return _Call(case, operation, key=key, succeeds=case.flag("testPassed"), checks_key=True)
-    raise _UnservedError("the API has no such function")
+    raise _UnservedError(f"the API has no function {_function(case)[:40]!a}")
 
 
 def _call_of_signer(case: Case, limits: _Limits) -> _Call:
@@ -133,7 +133,7 @@ def _call_of_signer(case: Case, limits: _Limits) -> _Call:
     if function == "keygen":
         return _Call(case, _MAKE_KEYS, case.hexadecimal("seed"), results=_expected(case, "pk", "sk"))
     if function not in ("siggen", "sigver"):
-        raise _UnservedError("the API has no such function")
+        raise _UnservedError(f"the API has no function {_function(case)[:40]!a}")
     message, context = _message_and_context(case, limits)
     if function == "sigver":
         key, signed = _sized(case, "pk", limits), _sized(case, "signature", limits) + message

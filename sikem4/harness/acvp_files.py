@@ -122,5 +122,5 @@ def _members(holder: _Fields, name: str) -> Iterator[_Fields]:
 
 def _number(holder: _Fields, name: str) -> int:
     if not re.fullmatch("[0-9]{1,9}", text := str(holder.get(name.lower())).strip()):
-        raise UserError(f"a {name} is missing, or is not a number")
+        raise UserError(f"a {name} is missing, or is not a whole number")
     return int(text)

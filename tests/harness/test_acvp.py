@@ -135,7 +135,7 @@ def test_a_run_that_checks_nothing_fails(kat):
     [
         ('"vsId": 7', '"vsId": 8', "differ in their 'vsid'"),
         ('"tcId": 1', '"tcId": 2', "only one has tcId 1"),
-        ('"tcId": 1', '"tcId": "one"', "tcId is missing, or is not a number"),
+        ('"tcId": 1', '"tcId": "one"', "tcId is missing, or is not a whole number"),
         ('"tcId": 1', '"tcId": 1, "tcId": 1', "two fields of one name"),
         ("testGroups", "groups", "holds no tests"),
         ("]}]}", "", "b.json: it is not valid JSON"),

@@ -15,7 +15,11 @@ FAULTS = {
     "half-a-tag": ("NONCE_BYTES, TAG_BYTES) != 0", "NONCE_BYTES, TAG_BYTES / 2) != 0", "accepts a changed signature"),
     "any-key": ("shake256_inc_absorb(&state, pk, CRYPTO_PUBLICKEYBYTES);", "(void)pk;", "accepts .* public key"),
     "refuses": ("TAG_BYTES) != 0", "TAG_BYTES) == 0", "rejects its own signature"),
-    "overruns": ("    *smlen = CRYPTO", "    sm[CRYPTO_BYTES + mlen] = 0;\n    *smlen = CRYPTO", "overruns a buffer"),
+    "overruns": (
+        "    *smlen = CRYPTO",
+        "    sm[CRYPTO_BYTES + mlen] = 0;\n    *smlen = CRYPTO",
+        "writes out of bounds",
+    ),
 }
 
 

@@ -339,10 +339,6 @@ static const char *error_in_other_inputs(void)
     if (!verifies() || !has_opened(message.bytes, MESSAGE_BYTES)) {
         return "message recovery failed";
     }
-    trying("a signed message that is cut short");
-    if (accepts_a_part()) {
-        return "part accepted";
-    }
     trying("a changed signed message");
     flip(change);
     opens("opening of a changed signed message", sm.bytes, smlen); /* its verdict comes below */
@@ -355,6 +351,10 @@ static const char *error_in_other_inputs(void)
     }
     if (unchecked_count > 0 && (error = error_in_unchecked_bits()) != NULL) {
         return error;
+    }
+    trying("a signed message that is cut short");
+    if (accepts_a_part()) {
+        return "part accepted";
     }
     trying("a changed public key");
     if (accepts_a_changed_key()) {
