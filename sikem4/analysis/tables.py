@@ -70,6 +70,7 @@ def stack_table(scheme: Scheme, label: str) -> tuple[Table, bool]:
         if call.stack > bound.depth and not below:
             problems.append(f"{operation} {_BELOW_SP}")
     shadow.rest()
+    scheme.before_call = lambda: None
     return Table(f"{label}: stack, without interrupts", _STACK_COLUMNS, rows, problems), not problems
 
 

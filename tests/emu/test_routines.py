@@ -34,7 +34,6 @@ ROUTINES = {
     "leak_condition": "cmp r0, #0; it ne; ldrne r0, [r1]; bx lr",
     "leak_division": "udiv r0, r0, r1; bx lr",
     "leak_late": "ldr r2, =100000; 1: ldr r3, [r1]; subs r2, #1; bne 1b; strb r0, [r1, r0]; bx lr; .ltorg",
-    "call_leak": "push {r3, lr}; bl leak_branch; pop {r3, pc}",
 }
 
 

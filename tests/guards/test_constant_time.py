@@ -13,13 +13,16 @@ from sikem4.verify.memcheck import run_memcheck
 from ..kem.selection import LABELS, ONE_OF_EACH_DESIGN, sampled
 from .planting import at_entry
 
+# `ref` has the C of `m4` but for its field, which Valgrind and test_kernel_traces.py check.
+QUICK = [label for label in ONE_OF_EACH_DESIGN if not label.endswith("/ref")]
+
 
 def leaks(implementation, **options):
     findings = check_constant_time(Kem(implementation, BuildOptions(**options)), secrets=1)
     return {finding.operation: "\n".join(finding.lines()) for finding in findings if finding.leaks}
 
 
-@pytest.mark.parametrize("label", sampled(LABELS, quick=ONE_OF_EACH_DESIGN))
+@pytest.mark.parametrize("label", sampled(LABELS, quick=QUICK))
 def test_secrets_decide_no_branch_or_address(label):
     assert leaks(find_implementation(label)) == {}
 

@@ -207,6 +207,8 @@ class Shadow:
         return _ffi().typeof("enum role").elements[role], list(self.state.arguments)
 
     def stacked(self, frame: int, has_fpu_state: bool, pc: int) -> None:
+        if self._machine.fault:
+            self.state.budget = 0  # a handler that prints stray registers must not hide the fault
         if self.state.budget:
             self._c.enter_exception(self._address, frame, has_fpu_state, pc)
 
