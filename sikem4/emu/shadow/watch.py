@@ -15,7 +15,7 @@ from sikem4.emu.program import Program
 from sikem4.emu.shadow.engine import REGISTERS, Guard, Place, Shadow
 from sikem4.emu.source import Sources
 
-FOLLOWED = 50_000_000
+FOLLOWED = 25_000_000
 """The instructions that are followed in the first call of each name."""
 
 _REPEATED = 2_000_000  # further calls are followed until their name has used this many
