@@ -1,6 +1,6 @@
 # `make flash`: one image to a real board. Each flasher reads the chip's id first, and writes to no other chip.
 
-$(call choice,PROGRAM,$(PROGRAMS) $(OWN_PROGRAMS) rsp)
+$(call choice,PROGRAM,$(PROGRAMS) $(OWN_PROGRAMS))
 
 FLASHED := bin/$(N)_$(PROGRAM)
 flashed_file = $(patsubst ./%,%,$(OUT)/$<)
