@@ -1,4 +1,4 @@
-# libsikem4 for x86-64, AArch64, ARMv7-A and other 64-bit processors: docs/ports.md.
+# libsikem4 for x86-64, AArch64, ARMv7-A and other 64-bit processors: docs/library.md.
 # The recipe is that of `make lib`, which this runs with the project's compiler and flags.
 cmake_minimum_required(VERSION 3.18)
 

@@ -28,7 +28,7 @@ help:
 	@echo 'make flash       write one image to the board (PROGRAM=speed)'
 	@echo 'make lib         an archive and headers for your own firmware (SYMBOL_PREFIX=)'
 	@echo 'With TARGET=<back end>:'
-	@echo 'make lib         libraries for another processor (docs/ports.md)'
+	@echo 'make lib         libraries for another processor (docs/library.md)'
 	@echo 'make versus-circl TARGET=native   time SIKE beside CIRCL (needs Go)'
 
 setup:

@@ -6,7 +6,7 @@ import pytest
 
 from sikem4.workspace import sources
 
-PAGE = (sources() / "docs" / "common-library.md").read_text()
+PAGE = (sources() / "docs" / "pqm4.md").read_text()
 ROWS = re.findall(r"^\| `(\w+)\((.*)\)` \| ([\d,]+) \| ([\d,]+) \|", PAGE, re.MULTILINE)
 
 

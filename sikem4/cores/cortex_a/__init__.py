@@ -1,1 +1,1 @@
-"""Cost models of the Cortex-A7, A15, A53 and A72. docs/cortex-a.md says how far they are from hardware."""
+"""Cost models of the Cortex-A7, A15, A53 and A72. docs/processors.md says how far they are from hardware."""

@@ -2,7 +2,7 @@
 
 They come from Arm's pipeline descriptions in GCC (cortex-a7.md, cortex-a15.md, cortex-a15-neon.md, cortex-a53.md) and
 from table 3 of Seo, Liu, Longa and Hu, "SIDH on ARM". Those marked "fitted" were chosen to match others' hardware
-figures, which docs/cortex-a.md lists beside the ones that were kept out of the fit.
+figures, which docs/processors.md lists beside the ones that were kept out of the fit.
 """
 
 from collections.abc import Mapping

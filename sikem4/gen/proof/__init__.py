@@ -1,4 +1,4 @@
-"""Proves, for every input, that a kernel's listing meets its contract. docs/proofs.md has the method.
+"""Proves, for every input, that a kernel's listing meets its contract. docs/security.md has the method.
 
 It reads only the text that ships, through the processor's opcodes, and nothing that the compiler believed.
 """
