@@ -64,3 +64,20 @@ function calls_privately
     bl      changes_r9
     ldrb    r0, [r12]
     pop     {r9, pc}
+
+// Unicorn ends a block at each KiB, so an interrupt can come within this IT block. Its `add` sets no flags.
+    .balign 1024
+    .space  1024 - 12
+function chooses_across_a_page
+    movs    r3, #250
+1:  ldrb    r2, [r1]
+    cmp     r2, #1
+    mov     r2, r3
+    itt     ne
+    addne   r2, #1
+    movne   r2, r3
+    adc     r2, r3, r3
+    strb    r2, [r0]
+    subs    r3, #1
+    bne     1b
+    bx      lr

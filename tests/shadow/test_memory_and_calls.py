@@ -60,6 +60,7 @@ SOUND = {
     "inline_assembly": "PRIVATE(changes_r9);",
     "declared_beside": '__asm__ volatile("" ::: "d8");\nCALL(changes_s16);',
     "long_division": "out[0] = (uint64_t)ones * ones / (ones - 9);",
+    "interrupted_in_it": "interrupt(); CALL(chooses_across_a_page); REG(0xE000E010) = 0;",
     "interrupted": "AMID_INTERRUPTS(1)",
 }
 FAULTY = {
@@ -79,6 +80,8 @@ FAULTY = {
     "s16": ('__asm__ volatile("" ::: "s17");\nCALL(changes_s16);', "changes_s16 does not preserve s16"),
     "r12": ("CALL(keeps_r12);", "r12, which keeps_r12 (calls.S"),
     "r1": ("CALL(keeps_r1);", "r1, which keeps_r1 (calls.S"),
+    "stray_in_it": ("in = junk; interrupt(); CALL(chooses_across_a_page); REG(0xE000E010) = 0;", "from byte 0 on"),
+    "stray_bit_band": ("REG(0x22000000 + 32 * ((uint32_t)out + 3 & 0xFFFFF)) = junk[0];", "from byte 3 on"),
     "stray_and_interrupted": ("AMID_INTERRUPTS(junk[0])", "the output depends, from byte 0 on"),
 }
 START = "uint8_t room[32], *junk = hide(room); memset(out, 0, 16);"
