@@ -44,9 +44,12 @@ class Finding:
     instructions: int = 0  # in all of them
     leaks: dict[tuple[str, Line | int], Leak] = field(default_factory=dict)
     accepted: set[str] = field(default_factory=set)  # the public places at which a secret did decide
+    is_blind: bool = False  # no randomness was seen to reach the key
 
     def lines(self) -> Iterator[str]:
-        if not self.leaks:
+        if self.is_blind:
+            yield f"{self.operation}: warning: the key owes nothing to our randombytes, so its making went unchecked"
+        elif not self.leaks:
             runs = f"{self.runs} run{'s' * (self.runs > 1)}, {self.instructions:,} instructions"
             but = f", but for {', '.join(sorted(self.accepted))}" if self.accepted else ""
             yield f"{self.operation}: no secret decides a branch, an address or a division{but} ({runs})"
@@ -116,8 +119,9 @@ class _Check:
             shadow.recognise(key)
             secret, statics = shadow.tainted_bits(key), shadow.save()
         finding = self.findings["keypair"]
-        if finding.leaks or finding.accepted:
-            # A secret can then reach the key through a branch, and leave no taint. Public is what comes from pk.
+        finding.is_blind = not any(secret)
+        if finding.leaks or finding.accepted or finding.is_blind:
+            # A secret can then be in the key without its taint. Only what comes from pk is public.
             with shadow.recognising(pk, home, shadow.origin("the public key")):
                 self._follow(partial(scheme.keypair, random), randomness_is_secret=False)
                 shadow.recognise(key)

@@ -78,6 +78,12 @@ def test_what_the_key_holds_of_the_public_key_is_public_and_what_a_branch_put_th
     assert verdicts(result)["decaps"].startswith("a secret decides an address")
 
 
+def test_a_key_from_a_schemes_own_generator_is_still_secret(check):
+    result = check(keypair="memset(sk, 7, HALF);", decaps="sink = table[sk[0]];")
+    assert "keypair: warning: the key owes nothing to our randombytes" in result.stdout
+    assert verdicts(result)["decaps"].startswith("a secret decides an address")
+
+
 def test_declassifying_works_with_a_header_like_pqm4s(command, installed):
     header = "#ifndef ITS_OWN\n#define ITS_OWN\n#define crypto_declassify(x, y)\n#endif\n"
     folder = installed(signer(sign=REJECTION_SAMPLING % DECLASSIFY) | {"crypto_declassify.h": header}).folder
