@@ -47,14 +47,14 @@ tidy/example/%:
 
 # This example includes the headers that `make lib` writes.
 tidy/example/examples/two_sets/main.c: tidy/example/%:
-	@$(ALONE) sh $(dir $*)build.sh $(EXTRAS) >/dev/null
+	@$(ALONE) MAKEFLAGS=OBJECT_CACHE=$(EXTRAS)/.objects sh $(dir $*)build.sh $(EXTRAS) >/dev/null
 	$(call tidy,$(TIDY_BOARD) -I$(EXTRAS)/lib)
 
 # The templates of `sikem4 field` compile only as part of its output.
 TIDY_FIELD := $(EXTRAS)/tidy-field
 
 tidy-field: setup-dev
-	@$(ALONE) $(VENV)/sikem4 field 2^127-1 --quick --force -o $(TIDY_FIELD) >/dev/null
+	@$(ALONE) $(VENV)/sikem4 field 2^127-1 --target portable --force -o $(TIDY_FIELD) >/dev/null
 
 tidy/field/%: tidy-field
 	$(call tidy,-I$(TIDY_FIELD)/portable,$$(find $(TIDY_FIELD) -name '.?*' -prune -o -name $* -print | sort | tail -n 1))
