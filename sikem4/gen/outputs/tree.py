@@ -1,5 +1,6 @@
 """Everything that is generated, and how a checkout differs from it."""
 
+import gc
 import os
 import shutil
 import subprocess
@@ -20,10 +21,15 @@ Files = Mapping[str, str | Link]
 _FOLDERS = [(set_name, name) for set_name in reversed(SET_NAMES) for name in IMPLEMENTATIONS]  # the slowest first
 
 
+def _workers() -> ProcessPoolExecutor:
+    """Generating makes millions of objects and little garbage, so the collector is rarely worth running."""
+    return ProcessPoolExecutor(initializer=gc.set_threshold, initargs=(200_000,))
+
+
 def generate() -> Files:
     """Return every generated file and link, by its path in the checkout."""
     files: dict[str, str | Link] = {**boards.files(), **common_library.files(), **native_folders.shared_files()}
-    with ProcessPoolExecutor() as pool:
+    with _workers() as pool:
         of_each_set = pool.map(native_folders.files, reversed(SET_NAMES))
         contents = pool.map(implementations.committed_folder, *zip(*_FOLDERS, strict=True))
         for (set_name, name), content in zip(_FOLDERS, contents, strict=True):
@@ -47,7 +53,7 @@ def search_plans(*, again: bool) -> None:
         for kernel in implementations.kernels(SETS[set_name], IMPLEMENTATIONS[name])
     }
     known = {} if again else implementations.stored_plans()
-    with ProcessPoolExecutor() as pool:
+    with _workers() as pool:
         searches = {key: pool.submit(_search, *job) for key, job in jobs.items() if key not in known}
         plans = {key: searches[key].result() if key in searches else known[key] for key in jobs}
     implementations.store_plans(plans)
