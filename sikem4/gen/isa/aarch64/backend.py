@@ -6,7 +6,6 @@ from dataclasses import replace
 from sikem4.cores.cortex_a.cores import A53, A72
 from sikem4.gen.compiler.assign import Places
 from sikem4.gen.compiler.ir import Op
-from sikem4.gen.compiler.spill import Policy
 from sikem4.gen.compiler.target import WORD, Bank
 from sikem4.gen.field import any_prime
 from sikem4.gen.field.backend import Backend
@@ -14,7 +13,7 @@ from sikem4.gen.field.two_digits import TwoDigits
 from sikem4.gen.isa.aarch64.opcodes import PROCESSOR, WORDS
 from sikem4.gen.isa.aarch64.pairing import paired
 from sikem4.gen.isa.aarch64.rows import MulUmulh
-from sikem4.gen.isa.cortex_a.routine import Budget, port, products_in_fp2
+from sikem4.gen.isa.cortex_a.routine import Budget, Tactic, port, products_in_fp2
 from sikem4.gen.isa.cortex_a.target import CortexA
 from sikem4.gen.isa.ports import LAZY_SUMS, Saving
 from sikem4.gen.words import full_words
@@ -51,8 +50,8 @@ PORT = port(
     "gen/isa/aarch64/",
     "AArch64 with MUL and UMULH",
     lambda contract, code: full_words.build(contract, MulUmulh(code)),
-    products=Budget(_TARGET, A53, Policy(spare={WORD: 8}, clean_bias=2)),
-    sums=Budget(_TARGET.saving_only(()), A53, Policy(spare={WORD: 1}, clean_bias=2)),
+    products=Budget(_TARGET, [Tactic({WORD: 8}, [A53]), Tactic({WORD: 10}, [A53])]),
+    sums=Budget(_TARGET.saving_only(()), [Tactic({WORD: 1}, [A53])]),
 )
 
 

@@ -1,7 +1,6 @@
 """The two back ends for ARMv7-A: each one's layout, its kernels, and how they spend the registers."""
 
-from sikem4.cores.cortex_a.cores import A15
-from sikem4.gen.compiler.spill import Policy
+from sikem4.cores.cortex_a.cores import A7, A15
 from sikem4.gen.compiler.target import WORD
 from sikem4.gen.field import any_prime
 from sikem4.gen.field.backend import Backend
@@ -11,7 +10,7 @@ from sikem4.gen.isa.armv7a import neon
 from sikem4.gen.isa.armv7a.mixed import UmaalAndNeon
 from sikem4.gen.isa.armv7a.neon_layout import NeonLayout
 from sikem4.gen.isa.armv7a.target import NARROW, TARGET, WIDE
-from sikem4.gen.isa.cortex_a.routine import Budget, port, products_in_fp2
+from sikem4.gen.isa.cortex_a.routine import Budget, Tactic, port, products_in_fp2
 from sikem4.gen.isa.ports import LAZY_SUMS
 from sikem4.gen.words import full_words
 from sikem4.model.field import Field
@@ -25,15 +24,15 @@ MIXED = port(
     "gen/isa/armv7a/mixed.py",
     "ARMv7-A with UMAAL and NEON at once",
     lambda contract, code: full_words.build(contract, UmaalAndNeon(code)),
-    products=Budget(TARGET, A15, Policy(spare={WORD: 1, NARROW: 1, WIDE: 1}, clean_bias=2)),
-    sums=Budget(TARGET, A15, Policy(spare={WORD: 1}, clean_bias=2)),
+    products=Budget(TARGET, [Tactic({WORD: 1, NARROW: 1, WIDE: 1}, [A15])]),
+    sums=Budget(TARGET, [Tactic({WORD: 1}, [A15])]),
 )
 NEON = port(
     "gen/isa/armv7a/neon.py",
     "ARMv7-A with NEON in a redundant radix",
     neon.build,
-    products=Budget(TARGET, A15, Policy(spare={NARROW: 4}, clean_bias=2)),
-    sums=Budget(TARGET.saving_only(()), A15, Policy(spare={NARROW: 2}, clean_bias=2)),
+    products=Budget(TARGET, [Tactic({NARROW: spare}, [A15], among) for spare, among in ((4, 8), (4, 16), (5, 16))]),
+    sums=Budget(TARGET.saving_only(()), [Tactic({NARROW: 2}, [A15]), Tactic({NARROW: 2}, [A15, A7])]),
 )
 
 

@@ -1,14 +1,15 @@
 """The passes from code to a routine, with its frame, its constants, and a comment with its contract and its costs."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+import math
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
 
 from sikem4.cores.cortex_a.cores import Core
 from sikem4.cores.cortex_a.instructions import decode
 from sikem4.cores.cortex_a.pipeline import cycles
 from sikem4.gen.compiler import listing
 from sikem4.gen.compiler.assign import assign
-from sikem4.gen.compiler.ir import Code
+from sikem4.gen.compiler.ir import Code, Op
 from sikem4.gen.compiler.passes import needed, share_carry_flag
 from sikem4.gen.compiler.spill import Policy, insert_spills
 from sikem4.gen.compiler.target import WORD
@@ -20,15 +21,20 @@ from sikem4.gen.isa.cortex_a.target import CortexA
 from sikem4.gen.isa.ports import LAZY_SUMS, MODULAR_SUMS, Files, Port, Priced, Saving, enclosed, unwinding
 
 _PRODUCTS = ("fp2_mul", "fp2_sqr")
+_SHORT = 800  # operations; in a longer routine the scheduler's luck evens out, so only the first tactic is tried
 
 
-@dataclass(frozen=True)
-class Budget:
-    """How a routine spends the registers."""
+class Tactic(NamedTuple):
+    spare: Mapping[str, int]  # registers of each kind that the spiller leaves, so that operations can start early
+    cores: Sequence[Core]  # to schedule for, one after the other
+    candidates: int = 8
+
+
+class Budget(NamedTuple):
+    """The registers of a routine, and ways to spend them. The scheduler is greedy, so none is best for every kernel."""
 
     target: CortexA
-    core: Core  # the one to schedule for
-    policy: Policy  # its spare registers let the scheduler start operations early
+    tactics: Sequence[Tactic]
 
 
 def port(generator: str, summary: str, build: Callable[[Contract, Code], None], products: Budget, sums: Budget) -> Port:
@@ -50,10 +56,21 @@ def products_in_fp2(*further: str) -> Files:
 
 
 def routine(contract: Contract, code: Code, budget: Budget) -> Priced:
-    target = budget.target
-    ops = share_carry_flag(needed(code.ops), target)
-    ops = insert_spills(ops, code, budget.policy)
-    ops = schedule(ops, code, budget.core)
+    """By the tactic that does best on both cores together."""
+    ops = share_carry_flag(needed(code.ops), budget.target)
+    tactics = budget.tactics if len(ops) <= _SHORT else budget.tactics[:1]
+    attempts = (_attempt(contract, code, ops, budget.target, tactic) for tactic in tactics)
+    best, modelled = min(attempts, key=lambda attempt: math.prod(attempt[1]))
+    return Priced(best, modelled[-1])
+
+
+def _attempt(
+    contract: Contract, code: Code, ops: Sequence[Op], target: CortexA, tactic: Tactic
+) -> tuple[listing.Routine[listing.Line], list[int]]:
+    """A routine, and its modelled cycles on each core."""
+    ops = insert_spills(ops, code, Policy(spare=tactic.spare, clean_bias=2))
+    for core in tactic.cores:
+        ops = schedule(ops, code, core, tactic.candidates)
     places = assign(ops, code)
     steps = list(target.savings(set(places.register.values())))
     if room := places.frame + -places.frame % 16:
@@ -61,9 +78,9 @@ def routine(contract: Contract, code: Code, budget: Budget) -> Priced:
     opening, closing, stack = unwinding(steps, target.banks[WORD].size)
     body = listing.body(target.encodable(ops, places), target, places, listing.Line, overlapping=True)
     lines = enclosed(opening, body, [*closing, target.returns], listing.Line)
-    instructions = [decode(line.text, budget.core.a64) for line in lines if line.is_instruction]
-    modelled = {core.name: cycles(core, instructions) for core in target.cores}
-    costs = ", ".join(f"{count:,} on a {core}" for core, count in modelled.items())
+    instructions = [decode(line.text, target.cores[0].a64) for line in lines if line.is_instruction]
+    modelled = [cycles(core, instructions) for core in target.cores]
+    costs = ", ".join(f"{count:,} on a {core.name}" for core, count in zip(target.cores, modelled, strict=True))
     comment = [*contract.comment(), f"Constant time. {stack} bytes of stack. Modelled cycles: {costs}."]
     table = list(listing.table(code, listing.Line))  # ADR reaches only a little way
-    return Priced(listing.Routine(code.name, comment, lines, lead=table, alignment=16), modelled[target.cores[-1].name])
+    return listing.Routine(code.name, comment, lines, lead=table, alignment=16), modelled

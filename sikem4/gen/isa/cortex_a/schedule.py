@@ -15,7 +15,6 @@ from sikem4.gen.compiler.opcodes import IMMEDIATE, MEMORY, Opcode, Slot
 from sikem4.gen.compiler.target import WORD
 
 _MULTIPLIES = (Kind.MULTIPLY_LOW, Kind.MULTIPLY_HIGH, Kind.MULTIPLY_LONG, Kind.UMAAL, Kind.VECTOR_MULTIPLY)
-_CANDIDATES = 8  # for each unit, general and vector
 _SCHEDULED = -(1 << 30)
 
 
@@ -124,8 +123,11 @@ class _Pressure:
         self._needs[kind][first:end] = [need + amount for need in self._needs[kind][first:end]]
 
 
-def schedule(ops: Sequence[Op], code: Code, core: Core) -> list[Op]:
-    """Always take what `core` could start soonest if it issued in order: a multiplication, or else the oldest."""
+def schedule(ops: Sequence[Op], code: Code, core: Core, candidates: int) -> list[Op]:
+    """Always take what `core` could start soonest if it issued in order: a multiplication, or else the oldest.
+
+    It weighs the oldest `candidates` that are ready for each unit, general and vector.
+    """
     first = _first_values(ops)
     timed, waits_for = [_timed(op, first, core.a64) for op in ops], _predecessors(ops, first)
     successors: list[list[int]] = [[] for _ in ops]
@@ -143,7 +145,7 @@ def schedule(ops: Sequence[Op], code: Code, core: Core) -> list[Op]:
 
     order = []
     for _ in ops:
-        chosen = min((i for unit in ready for i in unit[:_CANDIDATES] if pressure.allows(i)), key=urgency)
+        chosen = min((i for unit in ready for i in unit[:candidates] if pressure.allows(i)), key=urgency)
         order.append(ops[chosen])
         pressure.take(chosen)
         pipeline.issue(timed[chosen])
