@@ -15,15 +15,15 @@ extern const fp fp_piece_0, fp_piece_1, fp_piece_2; /* R^2 times the weight of e
 extern const limb words_minus_limits[2][DIGIT], words_reciprocals[2][DIGIT];
 
 /* Hands each digit's whole limits to the other, as far as its top word shows them. That leaves little more than p. */
-OWN_FRAME void fp_settle(fp *r)
+OWN_FRAME void fp_settle(fp *a)
 {
     limb wholes[2];
 
     for (size_t d = 0; d < 2; d++) {
-        wholes[d] = (limb)((double_limb)r->word[d * DIGIT + DIGIT - 1] * words_reciprocals[d][0] >> FP_WORD_BITS);
+        wholes[d] = (limb)((double_limb)a->word[d * DIGIT + DIGIT - 1] * words_reciprocals[d][0] >> FP_WORD_BITS);
     }
     for (size_t d = 0; d < 2; d++) {
-        limb *const digit = r->word + d * DIGIT;
+        limb *const digit = a->word + d * DIGIT;
         double_limb sum = wholes[1 - d];
 
         for (size_t i = 0; i < DIGIT; i++, sum >>= FP_WORD_BITS) {
@@ -31,7 +31,7 @@ OWN_FRAME void fp_settle(fp *r)
             digit[i] = (limb)sum;
         }
     }
-    FP_BOUND(r, 2);
+    FP_BOUND(a, 2);
 }
 
 /* An odd digit gives its last 1 to the other, as a whole limit, which is even. */
