@@ -4,9 +4,10 @@ import gc
 import os
 import shutil
 import subprocess
-from collections.abc import Iterator, Mapping
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from pathlib import Path, PurePath
+from typing import TypeVar
 
 from sikem4.catalog import IMPLEMENTATIONS, SET_NAMES
 from sikem4.gen.field.sources import Link
@@ -15,28 +16,30 @@ from sikem4.gen.outputs import boards, implementations, native_folders
 from sikem4.gen.symmetric import common_library
 from sikem4.model.parameters import SETS
 from sikem4.owned import Content, OwnedFolder, is_marked, say_where
+from sikem4.processes import side_by_side
 
+T = TypeVar("T")
 Files = Mapping[str, str | Link]
 
 _FOLDERS = [(set_name, name) for set_name in reversed(SET_NAMES) for name in IMPLEMENTATIONS]  # the slowest first
 
 
-def _workers() -> ProcessPoolExecutor:
-    """Generating makes millions of objects and little garbage, so the collector is rarely worth running."""
-    return ProcessPoolExecutor(initializer=gc.set_threshold, initargs=(200_000,))
+def _done(job: Callable[[], T]) -> T:
+    gc.set_threshold(200_000)  # generating makes millions of objects and little garbage
+    return job()
+
+
+def _m4_files(set_name: str, name: str) -> Files:
+    content = implementations.committed_folder(set_name, name)
+    return {f"crypto_kem/{set_name}/{name}/{file}": text for file, text in content.items()}
 
 
 def generate() -> Files:
     """Return every generated file and link, by its path in the checkout."""
-    files: dict[str, str | Link] = {**boards.files(), **common_library.files(), **native_folders.shared_files()}
-    with _workers() as pool:
-        of_each_set = pool.map(native_folders.files, reversed(SET_NAMES))
-        contents = pool.map(implementations.committed_folder, *zip(*_FOLDERS, strict=True))
-        for (set_name, name), content in zip(_FOLDERS, contents, strict=True):
-            files |= {f"crypto_kem/{set_name}/{name}/{file}": text for file, text in content.items()}
-        for content in of_each_set:
-            files |= content
-    return files
+    jobs: list[Callable[[], Files]] = [partial(native_folders.files, name) for name in reversed(SET_NAMES)]
+    jobs += [partial(_m4_files, *folder) for folder in _FOLDERS]
+    jobs += [boards.files, common_library.files, native_folders.shared_files]
+    return {path: content for files in side_by_side(_done, jobs) for path, content in files.items()}
 
 
 def _search(set_name: str, implementation_name: str, name: str) -> Plan:
@@ -53,10 +56,9 @@ def search_plans(*, again: bool) -> None:
         for kernel in implementations.kernels(SETS[set_name], IMPLEMENTATIONS[name])
     }
     known = {} if again else implementations.stored_plans()
-    with _workers() as pool:
-        searches = {key: pool.submit(_search, *job) for key, job in jobs.items() if key not in known}
-        plans = {key: searches[key].result() if key in searches else known[key] for key in jobs}
-    implementations.store_plans(plans)
+    searches = {key: partial(_search, *job) for key, job in jobs.items() if key not in known}
+    found = dict(zip(searches, side_by_side(_done, list(searches.values())), strict=True))
+    implementations.store_plans({key: found[key] if key in found else known[key] for key in jobs})
 
 
 def _found(path: Path) -> str | Link | None:
