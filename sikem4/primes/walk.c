@@ -6,31 +6,9 @@
 #include <stdint.h>
 #include <string.h>
 
-enum { LIMBS = 16, BUCKETS = 64 << 6 };
+#include "walk.h"
 
 __extension__ typedef unsigned __int128 wide;
-
-/* Stands for all products of `value` and any generators from index `next` on. */
-typedef struct {
-    uint64_t value[LIMBS];
-    double size; /* value, rounded */
-    uint64_t next;
-} node;
-
-typedef struct {
-    const uint64_t *generators; /* ascending */
-    size_t generator_count;
-    const uint64_t *table; /* ascending, from 1 */
-    const double *table_sizes;
-    size_t table_count;
-    size_t bucket_starts[BUCKETS];
-    double low, high;    /* the candidates' range, with some slack for rounding */
-    size_t limbs;        /* enough for `high`; a node's further limbs mean nothing */
-    size_t tested_limbs; /* those with a candidate's words below its top one */
-    void (*report)(const uint64_t *value, uint64_t entry);
-    uint64_t *list;      /* if set, takes every one-limb candidate, untested: at most a budget and a table's worth */
-    uint64_t candidates; /* counts up */
-} search;
 
 /* Slices the range from 1 to 2^64 by a double's exponent and its first six bits of mantissa. */
 static size_t bucket(double size)
@@ -41,7 +19,6 @@ static size_t bucket(double size)
     return (size_t)(bits >> 46U) - (1023U << 6U);
 }
 
-/* Call once, before any walk. */
 void index_table(search *s)
 {
     size_t entry = 0;
@@ -120,8 +97,6 @@ static void split(node *parent, node *child, uint64_t generator, size_t limbs)
     child->next = parent->next++;
 }
 
-/* Work on stack[0] for about `budget` steps, and return how many nodes of the stack are left to do.
- * The stack needs room for a node per generator of the longest product, and one more. */
 size_t walk(search *s, node *stack, uint64_t budget)
 {
     size_t depth = 1;

@@ -9,7 +9,7 @@ from sympy import isprime, primerange
 
 from sikem4.primes import riesel, search
 from sikem4.primes.space import Basis, Node, Prime, Query, words
-from sikem4.primes.state import State, load, save
+from sikem4.primes.state import Checkpoint, State
 from sikem4.primes.walker import Walker
 
 # Bos and Friedberger, Faster Modular Arithmetic For Isogeny Based Crypto on Embedded Devices, section 5.3.
@@ -69,8 +69,8 @@ def test_a_long_list_of_primes_keeps_its_best_and_its_count(monkeypatch, tmp_pat
     whole = finished(query)
     best = whole.best()[:5]
     monkeypatch.setattr("sikem4.primes.state.KEPT_PRIMES", 5)
-    save(finished(query), tmp_path / "state.json")
-    short = load(tmp_path / "state.json", query)
+    Checkpoint(tmp_path / "state.json").save(finished(query))
+    short = Checkpoint(tmp_path / "state.json").load(query)
     assert (short.best(), short.found) == (best, whole.found)
     assert len(short.primes) <= 10 < whole.found
 
