@@ -105,14 +105,12 @@ def _generate(field: "Field", space: "Space", args: argparse.Namespace) -> dict[
     from sikem4.gen.outputs.field_update import plan_update
     from sikem4.gen.outputs.native_folders import PORTS
     from sikem4.gen.proof import prove_backend, prove_kernel
-    from sikem4.harness.platforms.native import Native
-    from sikem4.verify.field import self_tested, verify_m4, verify_native
+    from sikem4.harness.platforms.native import choose_backend
+    from sikem4.verify.field import field_platform, self_tested, verify_m4, verify_native
 
     named = args.targets or [_M4, _PORTABLE]
     named = [_M4, _PORTABLE, *TARGETS] if _ALL in named else named
-    platforms = {platform.name: platform for platform in (Native(name) for name in named if name in PLATFORM_NAMES)}
-    for platform in platforms.values():
-        platform.prepare()
+    platforms = {choose_backend(name).name: field_platform(name) for name in named if name in PLATFORM_NAMES}
 
     print("Generating and scheduling the kernels...", file=sys.stderr)
     backends = {name: PORTS[name].field(field) for name in platforms}
@@ -134,10 +132,10 @@ def _generate(field: "Field", space: "Space", args: argparse.Namespace) -> dict[
         figures = verify_m4(files, kernels, args.prefix)
     if _PORTABLE in named:
         self_tested(files, _PORTABLE, args.prefix)
-    for platform in platforms.values():
-        prove_backend(backends[platform.name])
-        verify_native(files, field, platform, args.prefix)
-        print(f"The self-test passed on {platform.description}.", file=sys.stderr)
+    for name, platform in platforms.items():
+        prove_backend(backends[name])
+        verify_native(files, field, name, platform, args.prefix)
+        print(f"The self-test of {name}/ passed on {platform.description}.", file=sys.stderr)
 
     if args.output:
         say_where(plan_update(args.output, files, args.prefix, force=args.force).apply())

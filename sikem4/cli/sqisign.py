@@ -94,8 +94,8 @@ def _verified(chosen: SqisignSet, target: str, args: argparse.Namespace) -> "Ari
     from sikem4.gen.outputs.native_folders import PORTS
     from sikem4.gen.outputs.sqisign import layer
     from sikem4.gen.proof import prove_backend
-    from sikem4.harness.platforms.native import Native
     from sikem4.model.field import Field
+    from sikem4.verify.field import field_platform
     from sikem4.verify.sqisign import prove_on_m4, verify_natively, verify_on_m4
 
     field = Field(chosen.p)
@@ -108,7 +108,7 @@ def _verified(chosen: SqisignSet, target: str, args: argparse.Namespace) -> "Ari
     elif target == _PORTABLE:
         verify_on_m4(arithmetic := layer.Arithmetic(chosen, any_prime.portable_backend(field)), {})
     else:
-        (platform := Native(target)).prepare()
+        platform = field_platform(target)
         arithmetic = layer.Arithmetic(chosen, PORTS[platform.name].field(field))
         prove_backend(arithmetic.backend)
         verify_natively(arithmetic, platform)

@@ -12,7 +12,7 @@ from sikem4.emu import Routines, link
 from sikem4.gen.field.layout import Layout
 from sikem4.gen.isa.armv7m.kernel import Kernel
 from sikem4.gen.outputs.field_folders import selftest_files
-from sikem4.harness.platforms.native import Native
+from sikem4.harness.platforms.native import Native, choose_backend
 from sikem4.model.field import Field
 from sikem4.verify.kernels import ContractError, Measurement, check_kernel, measurement
 
@@ -86,10 +86,18 @@ def verify_m4(files: Mapping[str, str], kernels: Mapping[str, Kernel], prefix: s
     return figures
 
 
-def verify_native(files: Mapping[str, str], field: Field, platform: Native, prefix: str) -> None:
-    """Run the self-test of the platform's folder, with more vectors than the user's has."""
+def field_platform(name: str) -> Native:
+    """Where to run the arithmetic for any prime that `name` stands for. IFMA's is MULX's, and needs no AVX-512."""
+    target = choose_backend(name).name
+    platform = Native("x86_64-mulx" if target == "x86_64-ifma" else target)
+    platform.prepare()
+    return platform
+
+
+def verify_native(files: Mapping[str, str], field: Field, folder: str, platform: Native, prefix: str) -> None:
+    """Run the self-test of `folder`, with more vectors than the user's has."""
     with written({**files, **selftest_files(field, prefix, _NATIVE_ROUNDS)}) as root:
-        run_native(platform, root, _sources(root, platform.name, prefix), [*STRICT_FLAGS, f"-I{platform.name}"])
+        run_native(platform, root, _sources(root, folder, prefix), [*STRICT_FLAGS, f"-I{folder}"])
 
 
 def run_native(

@@ -86,8 +86,9 @@ def test_sike_is_constant_time(sikem4, ready, target):
     "prime", sampled(["65*2^376-1", "2^127-1", "5*2^248-1", "2^521-1", "17*2^664-1"], quick=["65*2^376-1"])
 )
 def test_field_emits_for_every_target(command, tmp_path, ready, target, prime):
+    platform = ready(target.replace("ifma", "mulx"))
     done = command("field", prime, "-t", target, "-o", ".", "--prefix", "q")
-    assert f"The self-test passed on {ready(target).description}" in done.stderr
+    assert f"The self-test of {target}/ passed on {platform.description}" in done.stderr
     assert (tmp_path / target / "q_field.h").exists()
 
 
