@@ -20,7 +20,7 @@ def to_words(value: int, count: int, bits: int = WORD_BITS) -> list[int]:
 
 @dataclass(frozen=True)
 class Field:
-    """A prime field whose elements are kept in Montgomery form, as 32-bit words."""
+    """A prime field. Its words have 32 bits."""
 
     p: int
 
@@ -33,16 +33,6 @@ class Field:
         return -(-self.p.bit_length() // 8)
 
     @property
-    def radix(self) -> int:
-        """Montgomery's R."""
-        return 1 << WORD_BITS * self.words
-
-    @property
-    def headroom(self) -> int:
-        """How many multiples of p fit below R."""
-        return self.radix // self.p
-
-    @property
     def two_adicity(self) -> int:
         """The x in p = 2^x*m - 1, for odd m."""
         return ((self.p + 1) & ~self.p).bit_length() - 1
@@ -51,13 +41,6 @@ class Field:
     def zero_words(self) -> int:
         """How many low words of p + 1 are zero."""
         return self.two_adicity // WORD_BITS
-
-    def montgomery(self, value: int) -> int:
-        return value * self.radix % self.p
-
-    def unscale(self, value: int) -> int:
-        """Return an integer that is value / R modulo p."""
-        return value * pow(self.radix, -1, self.p)
 
     def __call__(self, re: int, im: int = 0) -> Fp2:
         return Fp2(re % self.p, im % self.p, self.p)

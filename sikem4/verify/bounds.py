@@ -1,4 +1,4 @@
-"""Evidence that nothing overflows, for every input: in the kernels, and in the C formulas that call them."""
+"""Evidence that the C formulas keep the bounds of the kernels that they call, for every input."""
 
 import subprocess
 import sys
@@ -8,11 +8,7 @@ from sikem4.errors import UserError
 from sikem4.gen.field.backend import Backend
 from sikem4.gen.field.c_contracts import kernels_as_bounds
 from sikem4.gen.field.sources import core_file
-from sikem4.gen.isa.armv7m.asm import source_file
-from sikem4.gen.isa.armv7m.kernel import Kernel
-from sikem4.gen.isa.armv7m.plans import Plan
 from sikem4.gen.outputs.folders import CALLED_BY_PROTOCOL
-from sikem4.gen.proof import prove
 from sikem4.harness import BuildOptions, build, scratch_implementation
 from sikem4.verify.backends import kernel_sources
 
@@ -27,11 +23,6 @@ if kem.crypto_kem_keypair(pk, sk):
 kem.crypto_kem_enc(ct, ss, pk)
 kem.crypto_kem_dec(ss, ct, sk)
 """
-
-
-def prove_kernel(kernel: Kernel, plan: Plan, fpu: bool) -> None:
-    """For a kernel that is not committed."""
-    prove(kernel.contract, [source_file("a proof", kernel.compiled(plan, fpu).routines, fpu=fpu)])
 
 
 def check_formulas(folder: Path, backend: Backend) -> None:

@@ -25,9 +25,10 @@ from sikem4.gen.outputs.field_update import plan_update
 from sikem4.model.field import Field, to_words
 from sikem4.model.prime import parse_field
 from sikem4.owned import LIST
-from sikem4.verify.bounds import prove_kernel
 from sikem4.verify.field import self_tested, verify_m4
 from sikem4.verify.kernels import ContractError, check_kernel
+
+from .proving import prove_kernel
 
 # Bos and Friedberger's two moduli with a zero word.
 ZERO_WORD = (

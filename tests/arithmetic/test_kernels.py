@@ -15,8 +15,9 @@ from sikem4.gen.isa.armv7m.plans import Plan, Space
 from sikem4.gen.outputs import implementations
 from sikem4.harness import BuildOptions, build, find_implementation
 from sikem4.model.parameters import SETS
-from sikem4.verify.bounds import prove_kernel
 from sikem4.verify.kernels import ContractError, check_kernel
+
+from .proving import prove_kernel
 
 P434 = SETS["sikep434"]
 IN_ASSEMBLY = [(scheme, name) for scheme in SETS for name, each in IMPLEMENTATIONS.items() if each.kernels]

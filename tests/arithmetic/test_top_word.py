@@ -13,9 +13,9 @@ from sikem4.gen.isa.armv7m.estimates import Divider
 from sikem4.gen.isa.armv7m.plans import Plan
 from sikem4.gen.outputs import powers
 from sikem4.model.field import WORD, Field
-from sikem4.verify.bounds import prove_kernel
 
 from ..kem.selection import sampled
+from .proving import prove_kernel
 
 FIELDS = {name: Field(chosen.p) for name, chosen in SETS.items()}
 

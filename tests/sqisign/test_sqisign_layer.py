@@ -10,6 +10,7 @@ import pytest
 from sikem4.catalog.sqisign import SETS
 from sikem4.catalog.targets import TARGETS
 from sikem4.errors import UserError
+from sikem4.gen.field.any_prime import layout
 from sikem4.gen.isa.armv7m.plans import Plan
 from sikem4.gen.outputs import any_prime
 from sikem4.gen.outputs.native_folders import PORTS
@@ -125,7 +126,7 @@ int main(void)
 def test_sqisigns_own_constants_are_read_in_full_words(name, bits):
     field = Field(SETS[name].p)
     arithmetic = layer.Arithmetic(SETS[name], any_prime.portable_backend(field, bits))
-    ones = (any_prime.layout(field, size) for size in (32, 64))
+    ones = (layout(field, size) for size in (32, 64))
     program = PROGRAM % tuple(", ".join(map(hex, it.to_words(it.montgomery(1)))) for it in ones)
     with written(layer.flat_files(arithmetic) | sqisign.stand_in_headers(arithmetic) | {"main.c": program}) as root:
         output = run_native(Native("portable64"), root, sorted(root.glob("*.c")), ["-I.", "-Werror"])

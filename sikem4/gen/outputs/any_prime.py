@@ -3,8 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
-from sikem4.gen.field.any_prime import FILES as FILES
-from sikem4.gen.field.any_prime import layout as layout
+from sikem4.gen.field.any_prime import FILES, layout
 from sikem4.gen.field.backend import Backend
 from sikem4.gen.field.layout import Layout
 from sikem4.gen.field.sources import link_to

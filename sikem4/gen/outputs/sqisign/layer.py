@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from sikem4.catalog.sqisign import WORD_SIZES, SqisignSet
 from sikem4.gen import c_text
+from sikem4.gen.field.any_prime import FILES
 from sikem4.gen.field.backend import Backend
 from sikem4.gen.field.layout import Layout
 from sikem4.gen.isa.armv7m import top_word, top_word_kernels
@@ -49,7 +50,7 @@ def m4_kernels(field: Field) -> dict[str, Kernel]:
 def on_m4(chosen: SqisignSet, plans: Mapping[str, Plan], fpu: bool) -> Arithmetic:
     field = Field(chosen.p)
     compiled = {name: kernel.compiled(plans[name], fpu) for name, kernel in m4_kernels(field).items()}
-    kernels = tuple(name for names in any_prime.FILES.values() for name in names)
+    kernels = tuple(name for names in FILES.values() for name in names)
     # The standard fp2_add and fp2_sub are those of core/, so only the others need an entry.
     routines = [routine for name, it in compiled.items() for routine in it.routines[: 1 + (name in kernels)]]
     layout, prime = any_prime.m4_layout(field), describe(field)
