@@ -54,7 +54,7 @@ def stack_table(scheme: Scheme, label: str) -> tuple[Table, bool]:
         Shadow(routines.machine, routines.elf, checks_memory=True),
         Sources(routines.elf, routines.machine),
     )
-    scheme.before_call = partial(shadow.follow, FOLLOWED)
+    scheme.before_call, routines.on_pause = partial(shadow.follow, FOLLOWED), shadow.rest_if_spent
     for operation, call in scheme.operations():
         below = [place for place in shadow.take_places() if place.kind == "STORED_BELOW_SP"]
         if below:

@@ -7,6 +7,7 @@ from contextlib import closing
 from functools import partial
 from typing import TYPE_CHECKING
 
+from sikem4.catalog import SET_NAMES
 from sikem4.catalog.targets import PLATFORM_NAMES
 from sikem4.cli import options
 from sikem4.cli.platform_options import add_emulated_board
@@ -60,6 +61,7 @@ def add_commands(subparsers: options.Subparsers) -> None:
         metavar="PLACE",
         help="a FUNCTION or FILE:LINE that decides on public data only; covers all it calls, and may be repeated",
     )
+    check.add_argument("--whole", action="store_true", help="follow all of even the slowest operation")
     check.add_argument(
         "--valgrind", action="store_true", help="instead, run the host build under Valgrind with secrets undefined"
     )
@@ -132,11 +134,13 @@ def _choose_check(args: argparse.Namespace, target: str | None) -> Callable[[Imp
 
 
 def _follow_secrets(implementation: Implementation, build_options: BuildOptions, args: argparse.Namespace) -> _Verdict:
+    from sikem4.emu.shadow.engine import UNLIMITED
     from sikem4.harness.direct import load
-    from sikem4.verify.constant_time import check_constant_time, with_declassification
+    from sikem4.verify.constant_time import FOLLOWED, check_constant_time, with_declassification
 
     scheme = load(implementation, with_declassification(implementation, build_options))
-    findings = check_constant_time(scheme, args.secrets, args.public)
+    limit = UNLIMITED if args.whole or implementation.scheme in SET_NAMES else FOLLOWED
+    findings = check_constant_time(scheme, args.secrets, args.public, limit)
     lines = [line for each in findings for line in each.lines()]
     lines += [f"{each.name}: has no secret" for each in implementation.primitive.operations if not each.has_secret]
     passed = not any(each.leaks for each in findings)

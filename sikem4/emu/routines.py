@@ -96,6 +96,7 @@ class Routines:
         self._paint = memoryview(struct.pack("<I", _PAINT) * (len(self.stack) // 4))
         self._start = self.save()
         self._registers = RegisterSet(self.cpu.engine, _REGISTERS)
+        self.on_pause: Callable[[], None] = lambda: None  # every few million cycles of a call
         self._callers: dict[int, int] = {}
         self.cpu.stack_top = self.stack.stop
         self.cpu.state.follow_calls = True
@@ -267,6 +268,7 @@ class Routines:
         try:
             while pause is Pause.DEADLINE and cpu.state.cycles <= limit and not self.machine.end:
                 pause = cpu.run(min(cpu.state.cycles + SLICE, limit + 1))
+                self.on_pause()
         except (Trap, Misuse) as failure:
             fault = cpu.describe(failure)
             raise EmulationError(f"{name} faulted: {self._missing_symbol(fault) or fault}", fault) from None

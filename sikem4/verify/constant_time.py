@@ -8,11 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from sikem4.catalog.primitives import KEM, SIGNATURE, Primitive
-from sikem4.emu.shadow.engine import Place, Shadow
+from sikem4.emu.shadow.engine import UNLIMITED, Place, Shadow
 from sikem4.emu.source import Line, Sources
 from sikem4.errors import UserError
 from sikem4.harness import BuildOptions, Implementation
 from sikem4.harness.direct import Kem, Scheme, Signer, stream
+
+FOLLOWED = 200_000_000
+"""A limit on the instructions of each run that keeps the slowest schemes to seconds."""
 
 _DECIDED = {
     "BRANCH": "a branch",
@@ -21,6 +24,7 @@ _DECIDED = {
     "CONDITIONAL": "whether a load, store or division happens",
 }
 _SECRETS, _SLOW = 3, 30_000_000  # by default, no new key is tried after so many instructions
+_OTHER_KEYS = 16
 _MAX_CALLERS = 3
 _PQM4_GUARD = "PQCLEAN_CRYPTO_DECLASSIFY"
 _LINES = re.compile(r"(.+):(\d+)")
@@ -44,6 +48,7 @@ class Finding:
     instructions: int = 0  # in all of them
     leaks: dict[tuple[str, Line | int], Leak] = field(default_factory=dict)
     accepted: set[str] = field(default_factory=set)  # the public places at which a secret did decide
+    cut_at: int | None = None  # the instructions that were followed, if a run had more
     is_blind: bool = False  # no randomness was seen to reach the key
 
     def lines(self) -> Iterator[str]:
@@ -53,6 +58,8 @@ class Finding:
             runs = f"{self.runs} run{'s' * (self.runs > 1)}, {self.instructions:,} instructions"
             but = f", but for {', '.join(sorted(self.accepted))}" if self.accepted else ""
             yield f"{self.operation}: no secret decides a branch, an address or a division{but} ({runs})"
+        if self.cut_at:
+            yield f"{self.operation}: warning: only the first {self.cut_at:,} instructions were checked; see --whole"
         for leak in self.leaks.values():
             yield f"{self.operation}: {leak.text}"
             yield from (f"  called from {chain}" for chain in list(leak.callers)[:_MAX_CALLERS])
@@ -76,13 +83,15 @@ def _guard_of_empty_macro(folder: Path) -> str | None:
     if (header := folder / "crypto_declassify.h").is_file():
         found = re.search(r"#\s*ifndef\s+(\w+).*#\s*define\s+crypto_declassify\(", header.read_text("latin-1"), re.S)
         return found[1] if found else None
-    includes_it = any(header.name in file.read_text("latin-1") for file in folder.glob("*.[ch]"))
+    includes_it = any(header.name in file.read_text("latin-1") for file in folder.glob("*.[ch]") if file.is_file())
     return _PQM4_GUARD if includes_it else None
 
 
-def check_constant_time(scheme: Scheme, secrets: int | None = None, public: Sequence[str] = ()) -> list[Finding]:
+def check_constant_time(
+    scheme: Scheme, secrets: int | None = None, public: Sequence[str] = (), limit: int = UNLIMITED
+) -> list[Finding]:
     """Follow the secrets of `secrets` keys through each operation that has any, and accept the `public` places."""
-    check, booted = _Check(scheme, public), scheme.start
+    check, booted = _Check(scheme, public, limit), scheme.start
     for number in range(secrets or _SECRETS):
         scheme.start = booted
         _OPERATIONS[scheme.primitive](scheme, check, number, *check.keypair(stream(f"keypair {number}")))
@@ -93,9 +102,10 @@ def check_constant_time(scheme: Scheme, secrets: int | None = None, public: Sequ
 
 
 class _Check:
-    def __init__(self, scheme: Scheme, public: Sequence[str]) -> None:
+    def __init__(self, scheme: Scheme, public: Sequence[str], limit: int) -> None:
         self._scheme, self._routines, self._public = scheme, scheme.routines, public
         self.shadow = Shadow(self._routines.machine, self._routines.elf, checks_memory=False)
+        self._limit, self._routines.on_pause = limit, self.shadow.rest_if_spent
         self._sources = Sources(self._routines.elf, self._routines.machine)
         self.findings: dict[str, Finding] = {}
         self._statics: dict[int, bytes] | None = None  # the taint that key generation leaves
@@ -111,34 +121,60 @@ class _Check:
         scheme, shadow = self._scheme, self.shadow
         self._statics, self._secret_parts = None, []
         pk, sk = self.run("keypair", partial(scheme.keypair, random))
-        home, key = scheme.buffers["pk"].start, scheme.buffers["sk"]
-
-        # Once more, now that the public key is known: whatever equals a part of it is public at once.
-        with shadow.recognising(pk, home, 0):
-            self._follow(partial(scheme.keypair, random))
-            shadow.recognise(key)
-            secret, statics = shadow.tainted_bits(key), shadow.save()
-        finding = self.findings["keypair"]
-        finding.is_blind = not any(secret)
-        if finding.leaks or finding.accepted or finding.is_blind:
-            # A secret can then be in the key without its taint. Only what comes from pk is public.
-            with shadow.recognising(pk, home, shadow.origin("the public key")):
-                self._follow(partial(scheme.keypair, random), randomness_is_secret=False)
+        after, key = self._routines.save(), scheme.buffers["sk"]
+        if self.findings["keypair"].cut_at:
+            shadow.taint(key, shadow.origin("the secret key"))
+            with shadow.recognising(pk, scheme.buffers["pk"].start, 0):
                 shadow.recognise(key)
-            secret = bytes(bits or not from_pk for bits, from_pk in zip(secret, shadow.tainted_bits(key), strict=True))
+            secret = shadow.tainted_bits(key)
+        else:
+            secret = self._secret_bytes(partial(scheme.keypair, random), pk, sk)
         if pk in sk:
             secret = secret[: sk.find(pk)] + bytes(len(pk)) + secret[sk.find(pk) + len(pk) :]
-        self._statics = statics
         self._secret_parts = [range(*part.span()) for part in re.finditer(b"[^\0]+", secret)]
-        scheme.start = self._routines.save()
+        scheme.start = after
         return pk, sk
+
+    def _secret_bytes(self, keypair: Callable[[], tuple[Any, ...]], pk: bytes, sk: bytes) -> bytes:
+        """Repeat key generation, now that its result is known: whatever equals a part of `pk` is public at once."""
+        shadow, finding = self.shadow, self.findings["keypair"]
+        home, key = self._scheme.buffers["pk"].start, self._scheme.buffers["sk"]
+        with shadow.recognising(pk, home, 0):
+            self._follow(keypair)
+            shadow.recognise(key)
+        secret, statics = shadow.tainted_bits(key), shadow.save()
+        finding.is_blind = not any(secret)
+        if 0 in secret and (finding.leaks or finding.accepted or finding.is_blind):
+            # A secret can then be in the key without its taint, so see which clean bytes do come from pk.
+            with shadow.recognising(pk, home, shadow.origin("the public key")):
+                self._follow(keypair, randomness_is_secret=False)
+                shadow.recognise(key)
+            from_pk = shadow.tainted_bits(key)
+            doubtful = {index for index in range(len(sk)) if not secret[index] and not from_pk[index]}
+            if doubtful and (finding.is_blind or not self._are_constant(sk, doubtful)):
+                secret = bytes(bits or index in doubtful for index, bits in enumerate(secret))
+        self._statics = statics
+        return secret
+
+    def _are_constant(self, sk: bytes, indices: set[int]) -> bool:
+        """Whether other keys have all the same bytes there, as they would in a header."""
+        self.shadow.rest()
+        spent = 0
+        for number in range(_OTHER_KEYS):
+            call, _, other = self._scheme.keypair(stream(f"other key {number}"))
+            if any(other[index] != sk[index] for index in indices):
+                return False
+            if (spent := spent + call.instructions) > FOLLOWED:
+                break
+        return True
 
     def run(self, operation: str, run: Callable[[], tuple[Any, ...]], *, has_key: bool = False) -> list[Any]:
         """Note what the secrets decide in an operation, and return its outputs."""
         finding = self.findings.setdefault(operation, Finding(operation))
         (call, *outputs), places = self._follow(run, has_key=has_key)
         finding.runs += 1
-        finding.instructions += call.instructions
+        finding.instructions += min(call.instructions, self._limit)
+        finding.cut_at = self._limit if call.instructions > self._limit else finding.cut_at
         origins = [self.shadow.place(origin) for origin in {place.origin for place in places}]
         self._sources.look_up(pc for place in (*places, *origins) for pc in (place.pc, *place.callers))
         for place in places:
@@ -156,7 +192,7 @@ class _Check:
             origin = shadow.origin(f"bytes {part.start} to {part.stop - 1} of the secret key")
             shadow.taint(buffers["sk"][part.start : part.stop], origin)
         shadow.taint_loads(self._routines.randomness, randomness_is_secret)
-        shadow.follow()
+        shadow.follow(self._limit)
         return run(), [place for place in shadow.take_places() if place.kind in _DECIDED]
 
     def _note(self, finding: Finding, place: Place) -> None:

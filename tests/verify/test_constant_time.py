@@ -84,6 +84,19 @@ def test_a_key_from_a_schemes_own_generator_is_still_secret(check):
     assert verdicts(result)["decaps"].startswith("a secret decides an address")
 
 
+def test_a_constant_in_the_key_is_public_though_key_generation_branches(check):
+    keypair = "sk[0] = 0x59; if (sk[1] & 1) shake256(sk + 2, 1, sk + 1, 1);"
+    assert verdicts(check(keypair=keypair, decaps="sink = table[sk[0]];"))["decaps"].startswith("no secret decides")
+
+
+def test_a_slow_operation_is_checked_in_part_and_says_so(check, monkeypatch):
+    monkeypatch.setattr("sikem4.verify.constant_time.FOLLOWED", 1000)
+    planted = {"decaps": "sink = table[sk[0]];"}
+    result = check(**planted)
+    assert (result.returncode, "decaps: warning: only the first 1,000 instructions" in result.stdout) == (0, True)
+    assert check("--whole", **planted).returncode == 1
+
+
 def test_declassifying_works_with_a_header_like_pqm4s(command, installed):
     header = "#ifndef ITS_OWN\n#define ITS_OWN\n#define crypto_declassify(x, y)\n#endif\n"
     folder = installed(signer(sign=REJECTION_SAMPLING % DECLASSIFY) | {"crypto_declassify.h": header}).folder

@@ -127,6 +127,10 @@ class Shadow:
         self.state.budget = 0
         self._machine.cpu.hook.enable_probes(ProbeFlag.OBSERVE_ALL, False)
 
+    def rest_if_spent(self) -> None:
+        if not self.state.budget:
+            self.rest()
+
     def origin(self, description: str) -> int:
         """Return an origin for `taint`."""
         if description not in self._given:

@@ -75,8 +75,8 @@ class Watch:
                 self._end(status=arguments[0])
         except (Trap, ValueError):
             self.finding = self.finding or "overwrites the test's own data"
-        if request == "ORDINARY" and not self._shadow.state.budget:
-            self._shadow.rest()  # not sooner, since the next call may be followed too
+        if request == "ORDINARY":
+            self._shadow.rest_if_spent()  # not sooner, since the next call may be followed too
         if self.finding:
             self._machine.end = self._machine.end or "stopped"
 
