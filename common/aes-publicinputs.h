@@ -5,9 +5,15 @@
 #include "aes.h"
 
 /* These have pqm4's sizes, of which the round keys take a quarter. */
-typedef struct { uint32_t sk_exp[176]; } aes128ctx_publicinputs;
-typedef struct { uint32_t sk_exp[208]; } aes192ctx_publicinputs;
-typedef struct { uint32_t sk_exp[240]; } aes256ctx_publicinputs;
+typedef struct {
+    uint32_t sk_exp[176];
+} aes128ctx_publicinputs;
+typedef struct {
+    uint32_t sk_exp[208];
+} aes192ctx_publicinputs;
+typedef struct {
+    uint32_t sk_exp[240];
+} aes256ctx_publicinputs;
 
 void aes128_ecb_keyexp_publicinputs(aes128ctx_publicinputs *ctx, const uint8_t *key);
 void aes128_ctr_keyexp_publicinputs(aes128ctx_publicinputs *ctx, const uint8_t *key);

@@ -16,8 +16,12 @@
 #define AESCTR_NONCEBYTES 12
 #define AES_BLOCKBYTES    16
 
-typedef struct { uint32_t sk_exp[88]; } aes128ctx;
-typedef struct { uint32_t sk_exp[120]; } aes256ctx;
+typedef struct {
+    uint32_t sk_exp[88];
+} aes128ctx;
+typedef struct {
+    uint32_t sk_exp[120];
+} aes256ctx;
 
 void aes128_ecb_keyexp(aes128ctx *ctx, const uint8_t *key);
 void aes128_ctr_keyexp(aes128ctx *ctx, const uint8_t *key);

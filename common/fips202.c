@@ -175,7 +175,7 @@ static void squeeze_and_wipe(uint64_t *state, unsigned rate, uint8_t *output, si
     }                                                                                                        \
     void name##_squeezeblocks(uint8_t *output, size_t nblocks, name##ctx *state)                             \
     {                                                                                                        \
-        squeeze(state->ctx, rate, rate, output, nblocks * (rate));                                           \
+        squeeze(state->ctx, rate, rate, output, nblocks *(rate));                                            \
     }                                                                                                        \
     void name##_inc_finalize(name##incctx *state)                                                            \
     {                                                                                                        \

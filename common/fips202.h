@@ -15,13 +15,27 @@
 #define SHA3_512_RATE 72
 
 /* A Keccak state; an incremental context adds the position in the current block. */
-typedef struct { uint64_t ctx[25]; } shake128ctx;
-typedef struct { uint64_t ctx[25]; } shake256ctx;
-typedef struct { uint64_t ctx[26]; } shake128incctx;
-typedef struct { uint64_t ctx[26]; } shake256incctx;
-typedef struct { uint64_t ctx[26]; } sha3_256incctx;
-typedef struct { uint64_t ctx[26]; } sha3_384incctx;
-typedef struct { uint64_t ctx[26]; } sha3_512incctx;
+typedef struct {
+    uint64_t ctx[25];
+} shake128ctx;
+typedef struct {
+    uint64_t ctx[25];
+} shake256ctx;
+typedef struct {
+    uint64_t ctx[26];
+} shake128incctx;
+typedef struct {
+    uint64_t ctx[26];
+} shake256incctx;
+typedef struct {
+    uint64_t ctx[26];
+} sha3_256incctx;
+typedef struct {
+    uint64_t ctx[26];
+} sha3_384incctx;
+typedef struct {
+    uint64_t ctx[26];
+} sha3_512incctx;
 
 /* One-shot. The output may overlap the input. */
 void shake128(uint8_t *output, size_t outlen, const uint8_t *input, size_t inlen);

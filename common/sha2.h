@@ -9,10 +9,18 @@
 #include <stdint.h>
 
 /* The state, then the count of bytes so far, all big-endian. */
-typedef struct { uint8_t ctx[40]; } sha224ctx;
-typedef struct { uint8_t ctx[40]; } sha256ctx;
-typedef struct { uint8_t ctx[72]; } sha384ctx;
-typedef struct { uint8_t ctx[72]; } sha512ctx;
+typedef struct {
+    uint8_t ctx[40];
+} sha224ctx;
+typedef struct {
+    uint8_t ctx[40];
+} sha256ctx;
+typedef struct {
+    uint8_t ctx[72];
+} sha384ctx;
+typedef struct {
+    uint8_t ctx[72];
+} sha512ctx;
 
 void sha224(uint8_t *out, const uint8_t *in, size_t inlen);
 void sha224_inc_init(sha224ctx *state);

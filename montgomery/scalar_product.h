@@ -30,7 +30,7 @@ void PRODUCT(residue *r, const residue *a, const residue *b, const modulus *m)
     for (size_t i = 0; i < n; i++) { /* r = c - m */
         LIMBS(r)[i] = multiply_add(&no_borrow, 1, c[i], ~ms[i]);
     }
-    const limb was_below_m = (limb)(int32_t)ct_from_bit((uint32_t)~(no_borrow | top));
+    const limb was_below_m = (limb)(int32_t)ct_from_bit((uint32_t) ~(no_borrow | top));
 
     for (size_t i = 0; i < n; i++) {
         LIMBS(r)[i] ^= was_below_m & (LIMBS(r)[i] ^ c[i]);

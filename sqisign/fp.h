@@ -46,9 +46,9 @@ typedef sikem4_word fp_t[NWORDS_FIELD];
 #endif
 
 /* The file of each prime has the arithmetic, under names such as sikem4_lvl1_fp_mul. */
-#define SIKEM4_TEXT(variant) #variant
+#define SIKEM4_TEXT(variant)   #variant
 #define SIKEM4_PREFIX(variant) "sikem4_" SIKEM4_TEXT(variant) "_"
-#define SIKEM4_IS(name) __asm__(SIKEM4_PREFIX(SQISIGN_VARIANT) #name)
+#define SIKEM4_IS(name)        __asm__(SIKEM4_PREFIX(SQISIGN_VARIANT) #name)
 
 extern const fp_t ZERO SIKEM4_IS(zero), ONE SIKEM4_IS(one);
 

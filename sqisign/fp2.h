@@ -30,15 +30,15 @@ void fp2_mul_small(fp2_t *r, const fp2_t *a, uint32_t factor);
 #if defined(SIKEM4_CHANGED_REGISTERS) && defined(RADIX_32) && defined(__OPTIMIZE__) && defined(__ARM_FP) && \
     !defined(__clang__) && !defined(__PIC__)
 /* On the Cortex-M4, the caller gives up nearly all registers. A formula then saves them once, and not in each call. */
-#define SIKEM4_CALL(kernel, ...)                                             \
+#define SIKEM4_CALL(kernel, ...)                                           \
     __asm__ volatile("bl " SIKEM4_PREFIX(SQISIGN_VARIANT) #kernel "_inner" \
-                     : "+r"(r0), "+r"(r1), __VA_ARGS__                       \
-                     :                                                       \
+                     : "+r"(r0), "+r"(r1), __VA_ARGS__                     \
+                     :                                                     \
                      : "r3", "r12", "lr", "cc", "memory", SIKEM4_CHANGED_REGISTERS)
-#define SIKEM4_BINARY(name)                                                                     \
+#define SIKEM4_BINARY(name) \
     static inline __attribute__((always_inline)) void name(fp2_t *r, const fp2_t *a, const fp2_t *b)
-#define SIKEM4_ARGUMENTS(first, second)         \
-    register fp2_t *r0 __asm__("r0") = (first); \
+#define SIKEM4_ARGUMENTS(first, second)                \
+    register fp2_t *r0 __asm__("r0") = (first);        \
     register const fp2_t *r1 __asm__("r1") = (second); \
     register const fp2_t *r2 __asm__("r2")
 

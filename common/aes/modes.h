@@ -63,30 +63,29 @@ ALWAYS_INLINE void ctr(uint8_t *out, size_t length, const uint8_t *iv, const uin
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are parts of names
 
-#define AES(bits, suffix, expand)                                                                                  \
-    void aes##bits##_ecb_keyexp##suffix(aes##bits##ctx##suffix *ctx, const uint8_t *key)                           \
-    {                                                                                                              \
-        PROFILE_BEGIN();                                                                                           \
-        expand(ctx->sk_exp, key, 6 + bits / 32);                                                                   \
-        wipe_working_values(NULL);                                                                                 \
-        PROFILE_END();                                                                                             \
-    }                                                                                                              \
-    void aes##bits##_ctr_keyexp##suffix(aes##bits##ctx##suffix *ctx, const uint8_t *key)                           \
-    {                                                                                                              \
-        aes##bits##_ecb_keyexp##suffix(ctx, key);                                                                  \
-    }                                                                                                              \
-    void aes##bits##_ecb##suffix(uint8_t *out, const uint8_t *in, size_t nblocks,                                  \
-                                 const aes##bits##ctx##suffix *ctx)                                                \
-    {                                                                                                              \
-        ecb(out, in, nblocks, ctx->sk_exp, 6 + bits / 32);                                                         \
-    }                                                                                                              \
-    void aes##bits##_ctr##suffix(uint8_t *out, size_t outlen, const uint8_t *iv, const aes##bits##ctx##suffix *ctx) \
-    {                                                                                                              \
-        ctr(out, outlen, iv, ctx->sk_exp, 6 + bits / 32);                                                          \
-    }                                                                                                              \
-    void aes##bits##_ctx_release##suffix(aes##bits##ctx##suffix *ctx)                                              \
-    {                                                                                                              \
-        wipe_words(ctx, IS_SECRET ? sizeof *ctx : 0);                                                              \
+#define AES(bits, suffix, expand)                                                                                    \
+    void aes##bits##_ecb_keyexp##suffix(aes##bits##ctx##suffix *ctx, const uint8_t *key)                             \
+    {                                                                                                                \
+        PROFILE_BEGIN();                                                                                             \
+        expand(ctx->sk_exp, key, 6 + bits / 32);                                                                     \
+        wipe_working_values(NULL);                                                                                   \
+        PROFILE_END();                                                                                               \
+    }                                                                                                                \
+    void aes##bits##_ctr_keyexp##suffix(aes##bits##ctx##suffix *ctx, const uint8_t *key)                             \
+    {                                                                                                                \
+        aes##bits##_ecb_keyexp##suffix(ctx, key);                                                                    \
+    }                                                                                                                \
+    void aes##bits##_ecb##suffix(uint8_t *out, const uint8_t *in, size_t nblocks, const aes##bits##ctx##suffix *ctx) \
+    {                                                                                                                \
+        ecb(out, in, nblocks, ctx->sk_exp, 6 + bits / 32);                                                           \
+    }                                                                                                                \
+    void aes##bits##_ctr##suffix(uint8_t *out, size_t outlen, const uint8_t *iv, const aes##bits##ctx##suffix *ctx)  \
+    {                                                                                                                \
+        ctr(out, outlen, iv, ctx->sk_exp, 6 + bits / 32);                                                            \
+    }                                                                                                                \
+    void aes##bits##_ctx_release##suffix(aes##bits##ctx##suffix *ctx)                                                \
+    {                                                                                                                \
+        wipe_words(ctx, IS_SECRET ? sizeof *ctx : 0);                                                                \
     }
 
 // NOLINTEND(bugprone-macro-parentheses)

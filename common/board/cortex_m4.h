@@ -44,7 +44,7 @@
 #define MPU_RBAR            REGISTER(0xE000ED9C)
 #define MPU_RASR            REGISTER(0xE000EDA0)
 #define MPU_RASR_ENABLE     (1U << 0)
-#define MPU_RASR_SIZE(log2) (((log2) - 1U) << 1)
+#define MPU_RASR_SIZE(log2) (((log2)-1U) << 1)
 #define MPU_RASR_XN         (1U << 28)
 
 /* Makes a change to the core's registers take effect before the next instruction. */

@@ -14,8 +14,8 @@ struct clock_tree {
 
 /* Both give the random number generator its 48 MHz. */
 static const struct clock_tree tree_24 = {RCC_PLLCFGR_FACTORS(8, 192, 8, 4), RCC_CFGR_PPRE1_DIV2, 0, 12000000};
-static const struct clock_tree tree_168 = {
-    RCC_PLLCFGR_FACTORS(8, 336, 2, 7), RCC_CFGR_PPRE1_DIV4 | RCC_CFGR_PPRE2_DIV2, 5, 42000000};
+static const struct clock_tree tree_168 = {RCC_PLLCFGR_FACTORS(8, 336, 2, 7), RCC_CFGR_PPRE1_DIV4 | RCC_CFGR_PPRE2_DIV2,
+                                           5, 42000000};
 
 static void select_clock(uint32_t source)
 {

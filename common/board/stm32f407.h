@@ -13,10 +13,10 @@
 #define RCC_CR_PLLRDY (1U << 25)
 
 /* The core runs at input / m * n / p, and the random number generator at input / m * n / q. */
-#define RCC_PLLCFGR                  REGISTER(0x40023804)
+#define RCC_PLLCFGR                     REGISTER(0x40023804)
 #define RCC_PLLCFGR_FACTORS(m, n, p, q) ((m) | (n) << 6 | ((p) / 2 - 1) << 16 | (q) << 24)
-#define RCC_PLLCFGR_SRC_HSE          (1U << 22)
-#define RCC_PLLCFGR_RESERVED         (1U << 29) /* set at reset, and to be kept */
+#define RCC_PLLCFGR_SRC_HSE             (1U << 22)
+#define RCC_PLLCFGR_RESERVED            (1U << 29) /* set at reset, and to be kept */
 
 #define RCC_CFGR            REGISTER(0x40023808)
 #define RCC_CFGR_SW         (3U << 0)

@@ -18,7 +18,7 @@
 
 /* The core runs at input / m * n / r. */
 #define RCC_PLLCFGR                  REGISTER(0x4002100C)
-#define RCC_PLLCFGR_FACTORS(m, n, r) (((m) - 1) << 4 | (n) << 8 | ((r) / 2 - 1) << 25)
+#define RCC_PLLCFGR_FACTORS(m, n, r) (((m)-1) << 4 | (n) << 8 | ((r) / 2 - 1) << 25)
 #define RCC_PLLCFGR_SRC_HSI          (2U << 0)
 #define RCC_PLLCFGR_REN              (1U << 24)
 

@@ -23,7 +23,8 @@ static inline void send_cycles(const char *operation, uint64_t cycles)
 /* Ends a run with the next bytes of the random stream, by which the host tells whether two runs drew the same.
  * It lies behind all other code and constants: moving those would change their wait states, and so the figures. */
 __attribute__((section(".last"), noipa, unused)) // NOLINT(clang-diagnostic-unknown-attributes)
-static void end_run(const char *marker)
+static void
+end_run(const char *marker)
 {
     __attribute__((section(".last_text"))) static const char label[] = "next random:\n";
     uint32_t word;

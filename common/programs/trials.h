@@ -34,11 +34,20 @@ struct buffer {
     size_t size;
 };
 
-#define BUFFER_IN(room, name, size) {name, (room) + MARGIN_BYTES, size}
+#define BUFFER_IN(room, name, size)       \
+    {                                     \
+        name, (room) + MARGIN_BYTES, size \
+    }
 
 /* What the emulator is to know of a buffer, for the call to come. */
-#define USED_AS(use, buffer) {(buffer).name, (buffer).bytes, (buffer).size, use, NULL}
-#define NOTHING_ELSE_OF(memory) {"the test's memory", &(memory), sizeof(memory), SHADOW_FORBIDDEN, NULL}
+#define USED_AS(use, buffer)                                    \
+    {                                                           \
+        (buffer).name, (buffer).bytes, (buffer).size, use, NULL \
+    }
+#define NOTHING_ELSE_OF(memory)                                                \
+    {                                                                          \
+        "the test's memory", &(memory), sizeof(memory), SHADOW_FORBIDDEN, NULL \
+    }
 
 static const uint8_t canary[CANARY_BYTES] = {0x01, 0x23, 0x45, 0x67, 0x89, 0xAB, 0xCD, 0xEF};
 

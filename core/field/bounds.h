@@ -11,25 +11,41 @@
 double ceil(double); /* math.h has an FP_ZERO of its own */
 
 #define FP_BOUND_FIELD double bound; /* a multiple of p */
-#define FP_CONSTANT(...) {{__VA_ARGS__}, 1}
-#define FP_ZERO {{0}, 0}
+#define FP_CONSTANT(...) \
+    {                    \
+        {__VA_ARGS__}, 1 \
+    }
+#define FP_ZERO \
+    {           \
+        {0}, 0  \
+    }
 #define FP_BOUND(r, multiple) ((r)->bound = (multiple))
 
 /* A function begins with FP_NEEDS. It ends with FP_GIVES if it computes on words, and with FP_KEEPS if it calls
  * other functions, whose results must then be within its own contract. */
-#define FP_NEEDS(function) function##_NEEDS
-#define FP_GIVES(function) function##_RESULTS(FP_SET)
-#define FP_KEEPS(function) function##_RESULTS(FP_CHECK)
-#define FP_SET(bound, promised) ((bound) = (promised))
+#define FP_NEEDS(function)        function##_NEEDS
+#define FP_GIVES(function)        function##_RESULTS(FP_SET)
+#define FP_KEEPS(function)        function##_RESULTS(FP_CHECK)
+#define FP_SET(bound, promised)   ((bound) = (promised))
 #define FP_CHECK(bound, promised) assert((bound) <= (promised))
 #else
 #define FP_BOUND_FIELD
-#define FP_CONSTANT(...) {{__VA_ARGS__}}
-#define FP_ZERO {{0}}
+#define FP_CONSTANT(...) \
+    {                    \
+        {                \
+            __VA_ARGS__  \
+        }                \
+    }
+#define FP_ZERO \
+    {           \
+        {       \
+            0   \
+        }       \
+    }
 #define FP_BOUND(r, multiple) ((void)0)
-#define FP_NEEDS(function) ((void)0)
-#define FP_GIVES(function) ((void)0)
-#define FP_KEEPS(function) ((void)0)
+#define FP_NEEDS(function)    ((void)0)
+#define FP_GIVES(function)    ((void)0)
+#define FP_KEEPS(function)    ((void)0)
 #endif
 
 #endif

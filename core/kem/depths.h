@@ -35,16 +35,16 @@
 
 /* A STACK_WIPER for one of these depths. Link-time optimisation merges frames, which makes the stack up to 40% deeper.
  * No macro tells of it, but only then does the compiler know the value of another file's constant. */
-#define OPERATION_WIPER(name, depth)                                                                                   \
-    STACK_WIPER(name##_frames, depth)                                                                                  \
-    STACK_WIPER(name##_merged_frames, (depth) / 2 * 3)                                                                 \
-    static inline __attribute__((always_inline)) void name(void)                                                       \
-    {                                                                                                                  \
-        if (__builtin_constant_p(party_a.prime)) {                                                                     \
-            name##_merged_frames();                                                                                    \
-        } else {                                                                                                       \
-            name##_frames();                                                                                           \
-        }                                                                                                              \
+#define OPERATION_WIPER(name, depth)                             \
+    STACK_WIPER(name##_frames, depth)                            \
+    STACK_WIPER(name##_merged_frames, (depth) / 2 * 3)           \
+    static inline __attribute__((always_inline)) void name(void) \
+    {                                                            \
+        if (__builtin_constant_p(party_a.prime)) {               \
+            name##_merged_frames();                              \
+        } else {                                                 \
+            name##_frames();                                     \
+        }                                                        \
     }
 
 #endif

@@ -9,8 +9,8 @@
 #include "randombytes.h"
 #include "wipe.h"
 
-#define SCALAR_AT SIKE_MESSAGE_BYTES
-#define PUBLIC_KEY_AT (SCALAR_AT + SIDH_SECRET_BYTES_B)
+#define SCALAR_AT             SIKE_MESSAGE_BYTES
+#define PUBLIC_KEY_AT         (SCALAR_AT + SIDH_SECRET_BYTES_B)
 #define LAST_SCALAR_BYTE_MASK (0xFFU >> (8 * SIDH_SECRET_BYTES_B - SIDH_SCALAR_BITS_B))
 
 /* The API's three functions leave all work on secrets to callees with frames of their own, which they then wipe. */

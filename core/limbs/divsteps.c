@@ -4,9 +4,9 @@
  * modulo p, keep d a = f numerator. So +-d is the quotient. */
 #include "words.h"
 
-#define BATCH (FP_WORD_BITS - 2) /* divsteps at a time, and bits a limb */
+#define BATCH     (FP_WORD_BITS - 2) /* divsteps at a time, and bits a limb */
 #define LIMB_MASK (((limb)1 << BATCH) - 1U)
-#define LIMBS ((FP_BITS + 2 + BATCH - 1) / BATCH)
+#define LIMBS     ((FP_BITS + 2 + BATCH - 1) / BATCH)
 
 /* Pieter Wuille's bound ("safegcd-bounds") for the variant whose delta starts at 1/2. */
 #define DIVSTEPS ((45907L * FP_BITS + 26313) / 19929)

@@ -37,11 +37,11 @@ static int encodes_as(const fp2 *a, const encoded wanted)
 #define EXPECT(condition) expect(failed, __LINE__, condition)
 
 /* Each runs in place on a copy of a, in GF(p) on both halves and then in GF(p^2). */
-#define EXPECT_UNARY(in_fp, in_fp2, result)                                                                            \
-    r = a, in_fp(&r.re, &r.re), in_fp(&r.im, &r.im), EXPECT(encodes_as(&r, v->pairs.result));                          \
+#define EXPECT_UNARY(in_fp, in_fp2, result)                                                   \
+    r = a, in_fp(&r.re, &r.re), in_fp(&r.im, &r.im), EXPECT(encodes_as(&r, v->pairs.result)); \
     r = a, in_fp2(&r, &r), EXPECT(encodes_as(&r, v->extension.result))
-#define EXPECT_BINARY(in_fp, in_fp2, result)                                                                           \
-    r = a, in_fp(&r.re, &r.re, &b.re), in_fp(&r.im, &r.im, &b.im), EXPECT(encodes_as(&r, v->pairs.result));            \
+#define EXPECT_BINARY(in_fp, in_fp2, result)                                                                \
+    r = a, in_fp(&r.re, &r.re, &b.re), in_fp(&r.im, &r.im, &b.im), EXPECT(encodes_as(&r, v->pairs.result)); \
     r = b, in_fp2(&r, &a, &r), EXPECT(encodes_as(&r, v->extension.result))
 
 static void check_arithmetic(int *failed, const vector *v)

@@ -13,12 +13,12 @@ void wipe_if(ct_mask condition, uint8_t *buffer, size_t size);
 
 /* Defines `void name(void)`, which zeroes what its caller's earlier callees left behind: `depth` bytes of stack below
  * the caller's frame, and the registers that a callee need not preserve. Those callees must have OWN_FRAME. */
-#define STACK_WIPER(name, depth)                                                                                       \
-    OWN_FRAME static void name(void)                                                                                   \
-    {                                                                                                                  \
-        uint32_t below_caller[(depth) / 4];                                                                            \
-                                                                                                                       \
-        wipe_frame_and_registers(below_caller, sizeof below_caller / 4);                                               \
+#define STACK_WIPER(name, depth)                                         \
+    OWN_FRAME static void name(void)                                     \
+    {                                                                    \
+        uint32_t below_caller[(depth) / 4];                              \
+                                                                         \
+        wipe_frame_and_registers(below_caller, sizeof below_caller / 4); \
     }
 
 static inline __attribute__((always_inline)) void wipe_frame_and_registers(uint32_t *frame, size_t words)

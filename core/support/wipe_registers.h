@@ -4,14 +4,16 @@
 
 /* One instruction for each of eight registers. In it, \n stands for the register's number. */
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are parts of strings
-#define ON_EIGHT(kind, instruction, a, b, c, d, e, f, g, h)                                                            \
-    __asm__ volatile(".irp n," #a "," #b "," #c "," #d "," #e "," #f "," #g "," #h "\n\t" instruction "\n\t.endr"      \
-                     : : : kind #a, kind #b, kind #c, kind #d, kind #e, kind #f, kind #g, kind #h)
+#define ON_EIGHT(kind, instruction, a, b, c, d, e, f, g, h)                                                       \
+    __asm__ volatile(".irp n," #a "," #b "," #c "," #d "," #e "," #f "," #g "," #h "\n\t" instruction "\n\t.endr" \
+                     :                                                                                            \
+                     :                                                                                            \
+                     : kind #a, kind #b, kind #c, kind #d, kind #e, kind #f, kind #g, kind #h)
 // NOLINTEND(bugprone-macro-parentheses)
 #define ON_0_TO_7(kind, instruction)  ON_EIGHT(kind, instruction, 0, 1, 2, 3, 4, 5, 6, 7)
 #define ON_8_TO_15(kind, instruction) ON_EIGHT(kind, instruction, 8, 9, 10, 11, 12, 13, 14, 15)
-#define ON_16_TO_31(kind, instruction)                                                                                 \
-    ON_EIGHT(kind, instruction, 16, 17, 18, 19, 20, 21, 22, 23);                                                       \
+#define ON_16_TO_31(kind, instruction)                           \
+    ON_EIGHT(kind, instruction, 16, 17, 18, 19, 20, 21, 22, 23); \
     ON_EIGHT(kind, instruction, 24, 25, 26, 27, 28, 29, 30, 31)
 
 #ifdef __AVX__
@@ -24,7 +26,9 @@ static inline __attribute__((always_inline)) void wipe_registers(void)
 {
 #if defined(__x86_64__)
     __asm__ volatile(".irp name,eax,ecx,edx,esi,edi,r8d,r9d,r10d,r11d\n\txor %%\\name, %%\\name\n\t.endr"
-                     : : : "rax", "rcx", "rdx", "rsi", "rdi", "r8", "r9", "r10", "r11", "cc");
+                     :
+                     :
+                     : "rax", "rcx", "rdx", "rsi", "rdi", "r8", "r9", "r10", "r11", "cc");
     ON_0_TO_7("xmm", ZERO_VECTOR);
     ON_8_TO_15("xmm", ZERO_VECTOR);
 #ifdef __AVX512VL__
@@ -52,13 +56,17 @@ static inline __attribute__((always_inline)) void wipe_registers(void)
 #elif defined(__arm__)
 #ifdef __ARM_FP
     __asm__ volatile(".irp n,0,1,2,3,4,5,6,7\n\tvmov d\\n, %0, %0\n\t.endr"
-                     : : "r"(0) : "d0", "d1", "d2", "d3", "d4", "d5", "d6", "d7");
+                     :
+                     : "r"(0)
+                     : "d0", "d1", "d2", "d3", "d4", "d5", "d6", "d7");
 #endif
 #ifdef __ARM_NEON
     ON_16_TO_31("d", "vmov.i8 d\\n, #0");
 #endif
     __asm__ volatile(".irp name,r0,r1,r2,r3\n\tmovs \\name, #0\n\t.endr\n\tmov r12, r0"
-                     : : : "r0", "r1", "r2", "r3", "r12", "cc");
+                     :
+                     :
+                     : "r0", "r1", "r2", "r3", "r12", "cc");
 #endif
 }
 

@@ -9,12 +9,12 @@
 #include <cpuid.h>
 
 /* Bits of EBX in leaf 7 of CPUID. */
-#define BMI2 bit_BMI2
-#define ADX bit_ADX
-#define AVX512F bit_AVX512F
-#define AVX512DQ bit_AVX512DQ
-#define AVX512BW bit_AVX512BW
-#define AVX512VL bit_AVX512VL
+#define BMI2       bit_BMI2
+#define ADX        bit_ADX
+#define AVX512F    bit_AVX512F
+#define AVX512DQ   bit_AVX512DQ
+#define AVX512BW   bit_AVX512BW
+#define AVX512VL   bit_AVX512VL
 #define AVX512IFMA bit_AVX512IFMA
 
 #define AVX512_STATE 0xE6U /* in XCR0: the XMM, YMM, mask and ZMM registers */
@@ -46,7 +46,7 @@ static unsigned features(void)
 }
 #endif
 
-#define NAME(backend, name, needs) name,
+#define NAME(backend, name, needs)  name,
 #define NEEDS(backend, name, needs) needs,
 
 size_t sikem4_choice(void)

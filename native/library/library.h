@@ -10,7 +10,7 @@
 #define HIDDEN __attribute__((visibility("hidden")))
 
 #define PASTE(first, second) first##_##second
-#define JOIN(first, second) PASTE(first, second)
+#define JOIN(first, second)  PASTE(first, second)
 
 /* The name of one folder's table, such as sikem4_sikep434_aarch64. */
 #define TABLE(set, backend) JOIN(sikem4, JOIN(set, backend))

@@ -8,9 +8,9 @@
 
 enum { KEYPAIR, ENCAPS, DECAPS, CHAIN, STEPS };
 
-#define LEAST_RUNS 5
+#define LEAST_RUNS        5
 #define LEAST_NANOSECONDS 1000000000U
-#define CHAIN_CYCLES (1U << 21)
+#define CHAIN_CYCLES      (1U << 21)
 
 static uint64_t nanoseconds(void)
 {

@@ -10,9 +10,9 @@
 
 #include "digests.h"
 
-#define TRAP_FLAG 0x100
+#define TRAP_FLAG  0x100
 #define BREAKPOINT 0xCC
-#define PAGE 4096U
+#define PAGE       4096U
 
 typedef struct {
     uint16_t registers; /* a mask, in the order of ucontext_t: their first values decide all of its addresses */

@@ -5,8 +5,8 @@
 #include <stdio.h>
 #include <time.h>
 
-#define ARGUMENTS 4
-#define BATCHES 100
+#define ARGUMENTS     4
+#define BATCHES       100
 #define CALLS_A_BATCH 1000
 
 typedef void kernel(uintptr_t, uintptr_t, uintptr_t, uintptr_t); /* each ignores the arguments that it lacks */

@@ -9,9 +9,9 @@
 #define LENGTH size_t
 #endif
 
-#define EXPECT(condition)                                                                                              \
-    if (!(condition)) {                                                                                                \
-        return __LINE__;                                                                                               \
+#define EXPECT(condition) \
+    if (!(condition)) {   \
+        return __LINE__;  \
     }
 
 static uint8_t pk[CRYPTO_PUBLICKEYBYTES], sk[CRYPTO_SECRETKEYBYTES], ct[CRYPTO_CIPHERTEXTBYTES], ss[CRYPTO_BYTES];

@@ -8,9 +8,11 @@
 
 enum { KEYPAIR, ENCAPS, DECAPS };
 
-#define KEM(set, SET)                                                                                                  \
-    {set##_crypto_kem_keypair,    set##_crypto_kem_enc,         set##_crypto_kem_dec, SET##_CRYPTO_PUBLICKEYBYTES,     \
-     SET##_CRYPTO_SECRETKEYBYTES, SET##_CRYPTO_CIPHERTEXTBYTES, SET##_CRYPTO_BYTES}
+#define KEM(set, SET)                                                                                      \
+    {                                                                                                      \
+        set##_crypto_kem_keypair, set##_crypto_kem_enc, set##_crypto_kem_dec, SET##_CRYPTO_PUBLICKEYBYTES, \
+            SET##_CRYPTO_SECRETKEYBYTES, SET##_CRYPTO_CIPHERTEXTBYTES, SET##_CRYPTO_BYTES                  \
+    }
 
 static const struct {
     int (*keypair)(unsigned char *, unsigned char *);

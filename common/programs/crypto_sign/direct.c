@@ -9,11 +9,8 @@ static SIGNING(MESSAGE_BYTES) x;
 static uint8_t message[MESSAGE_BYTES] __attribute__((aligned(8)));
 
 const struct buffer direct_buffers[] = {
-    {x.pk, sizeof x.pk},
-    {x.sk, sizeof x.sk},
-    {x.sm, sizeof x.sm},
-    {message, sizeof message},
-    {&x.smlen, sizeof x.smlen},
+    {x.pk, sizeof x.pk},       {x.sk, sizeof x.sk},        {x.sm, sizeof x.sm},
+    {message, sizeof message}, {&x.smlen, sizeof x.smlen},
 };
 
 ENTRY direct_keypair(uint8_t *pk, uint8_t *sk)

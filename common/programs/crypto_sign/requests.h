@@ -16,7 +16,7 @@
 #define SIGN_IN_CONTEXT crypto_sign_ctx
 #define OPEN_IN_CONTEXT crypto_sign_open_ctx
 #else
-#define LONGEST_CONTEXT 0
+#define LONGEST_CONTEXT                                        0
 #define SIGN_IN_CONTEXT(sm, smlen, m, mlen, context, size, sk) crypto_sign(sm, smlen, m, mlen, sk)
 #define OPEN_IN_CONTEXT(m, mlen, sm, smlen, context, size, pk) crypto_sign_open(m, mlen, sm, smlen, pk)
 #endif

@@ -266,7 +266,8 @@ static const char *error_at_length(size_t mlen, const char *signing, const char 
 static const char *error_at_other_lengths(void)
 {
     /* After the empty and the long one: a byte, and those around the blocks of SHA-2 and SHAKE. */
-    static const uint16_t lengths[] = {0, LONG_BYTES, 1, 256, 55, 56, 63, 64, 65, 111, 112, 127, 128, 135, 136, 137, 168};
+    static const uint16_t lengths[] = {0,   LONG_BYTES, 1,   256, 55,  56,  63,  64, 65,
+                                       111, 112,        127, 128, 135, 136, 137, 168};
     const uint64_t cycles = 2 * (signing_cycles + opening_cycles);
     const size_t fewest = cycles <= WHOLE_CYCLES ? 2 : 0;
     const size_t trials = trials_within(LESSER_CYCLES, cycles, fewest, COUNT(lengths));

@@ -5,8 +5,8 @@
 #include "fp2.h"
 #include "loose.h"
 
-#define COLUMNS (2 * LIMBS - 1)
-#define INLINE static inline __attribute__((always_inline))
+#define COLUMNS  (2 * LIMBS - 1)
+#define INLINE   static inline __attribute__((always_inline))
 #define UNROLLED _Pragma("GCC unroll 16")
 
 /* One column of each digit. */
@@ -29,7 +29,8 @@ INLINE void set_factors(factors *f, const fp *x, const fp *y)
 {
     f->x = x;
     f->y = y;
-    UNROLLED for (size_t j = 0; j < LIMBS; j++) {
+    UNROLLED
+    for (size_t j = 0; j < LIMBS; j++) {
         f->x_sum[j] = x->word[2 * j] + x->word[2 * j + 1];
         f->for_first[j] = X_SQUARED * y->word[2 * j + 1] - y->word[2 * j];
         f->for_second[j] = y->word[2 * j + 1] - y->word[2 * j];
@@ -42,15 +43,18 @@ INLINE void add_products(column *t, const factors *f, size_t k)
     const size_t high = k < LIMBS ? k + 1 : LIMBS;
     double_limb s = 0;
 
-    UNROLLED for (size_t i = low; i < high; i++) {
+    UNROLLED
+    for (size_t i = low; i < high; i++) {
         s += times(f->x_sum[i], f->y->word[2 * (k - i)]);
     }
     t->first += s;
     t->second += s;
-    UNROLLED for (size_t i = low; i < high; i++) {
+    UNROLLED
+    for (size_t i = low; i < high; i++) {
         t->first += times(f->x->word[2 * i + 1], f->for_first[k - i]);
     }
-    UNROLLED for (size_t i = low; i < high; i++) {
+    UNROLLED
+    for (size_t i = low; i < high; i++) {
         t->second += times(f->x->word[2 * i], f->for_second[k - i]);
     }
 }
@@ -73,7 +77,8 @@ INLINE void montgomery(fp *r, const fp *x, const fp *y, const column *addend)
     factors f;
 
     set_factors(&f, x, y);
-    UNROLLED for (size_t k = 0; k < REDUCTION_ROWS + LIMBS - 1; k++) {
+    UNROLLED
+    for (size_t k = 0; k < REDUCTION_ROWS + LIMBS - 1; k++) {
         limb *const out = k < REDUCTION_ROWS ? &q[2 * k] : &r->word[2 * (k - REDUCTION_ROWS)];
 
         if (addend && k < COLUMNS) {
@@ -81,7 +86,8 @@ INLINE void montgomery(fp *r, const fp *x, const fp *y, const column *addend)
             t.second += addend[k].second;
         }
         add_products(&t, &f, k);
-        UNROLLED for (size_t j = ZERO_LIMBS; j < LIMBS; j++) {
+        UNROLLED
+        for (size_t j = ZERO_LIMBS; j < LIMBS; j++) {
             if (j <= k && k - j < REDUCTION_ROWS) {
                 t.first += (double_limb)q[2 * (k - j) + 1] * loose_bases[2 * j];
                 t.second += (double_limb)q[2 * (k - j)] * loose_bases[2 * j + 1];
@@ -128,7 +134,8 @@ void fp2_mul(fp2 *r, const fp2 *a, const fp2 *b)
 
     fp_sub_lazy(&diff, &a->re, &a->im, 8);
     set_factors(&f, &diff, &b->im);
-    UNROLLED for (size_t k = 0; k < COLUMNS; k++) {
+    UNROLLED
+    for (size_t k = 0; k < COLUMNS; k++) {
         shared[k] = (column){0, 0};
         add_products(&shared[k], &f, k);
     }
