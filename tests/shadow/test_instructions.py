@@ -145,11 +145,29 @@ def test_tainted_inputs_change_no_clean_output(elf, seed, count):
     ],
 )
 def test_only_bits_that_can_change_are_tainted(tmp_path, code, tainted):
+    assert follow(tmp_path, code) == (tainted, [])
+
+
+@pytest.mark.parametrize(
+    ("code", "tainted"),
+    [
+        ("mov r1, r0; cmp r1, #7; bne 1f; 1:", 0),
+        ("mov r1, r0; cmp r1, #8; bne 1f; 1:", 2**32 - 1),
+        ("subs r0, #7; beq 1f; 1:", 0),
+        ("ands r1, r0, #8; cbz r1, 1f; nop; 1:", 2**32 - 1 - 8),
+    ],
+)
+def test_a_branch_on_equality_is_reported_and_gives_just_that_value_away(tmp_path, code, tainted):
+    assert follow(tmp_path, code) == (tainted, ["BRANCH"])
+
+
+def follow(tmp_path, code):
+    """Runs `code` with a tainted 7 in r0. Returns the taint of r0, and the reports."""
     source = tmp_path / "f.S"
     source.write_text(f".syntax unified\n.thumb\n.global f\n.type f, %function\nf: ldr r0, [r0]; {code}; bx lr\n")
     routines = Routines(link([source], tmp_path / "f.elf"))
-    shadow, at = Shadow(routines.machine, routines.elf, checks_memory=False), routines.alloc(b"abcd")
+    shadow, at = Shadow(routines.machine, routines.elf, checks_memory=False), routines.alloc(b"\7\0\0\0")
     shadow.taint(range(at, at + 4), shadow.origin("the test"))
     shadow.follow()
     routines.call("f", at)
-    assert (shadow.state.registers[0].bits, shadow.take_places()) == (tainted, [])
+    return shadow.state.registers[0].bits, [place.kind for place in shadow.take_places()]

@@ -319,6 +319,7 @@ RARE static void compute_exactly(struct shadow *s, const struct op *op)
     const uint32_t flags_origin = r[APSR].bits & op->reads ? r[APSR].origin : 0;
     const uint32_t origin = later(later(later(origin_of(r[op->n]), origin_of(m)), flags_origin),
                                   later(origin_of(r[op->a]), origin_of(r[op->b])));
+    const struct taint compared = op->operation == OP_SUB && !m.bits ? r[op->n] : clean;
     const uint32_t carry = op->amount ? shift_operand(s, op, &m, origin) : 0;
     struct taint result = unknown(s, 0, origin);
     const struct outcome outcome = outcome_of(s, op, m, origin, &result.name);
@@ -329,6 +330,10 @@ RARE static void compute_exactly(struct shadow *s, const struct op *op)
     r[op->d2] = unknown(s, outcome.bits, origin);
     r[APSR].bits &= ~op->sets;
     taint_flags(s, (flags & op->sets) | (op->traits & SATURATES && outcome.bits ? FLAG_Q : 0), origin);
+    if (flags & op->sets & FLAG_Z) {
+        s->compared[0] = result;
+        s->compared[1] = compared;
+    }
     if (op->d == PC && outcome.bits) {
         report(s, BRANCH, origin);
         r[PC] = clean;

@@ -39,16 +39,29 @@ static void pass_request(struct shadow *s, enum role role)
     *s->deadline = 0;
 }
 
+/* A branch on equality gives the whole value away, and a compiler may then use its register as that constant. */
+static void reveal(struct shadow *s, struct taint known)
+{
+    for (struct taint *r = s->registers; r < &s->registers[APSR]; r++) {
+        r->bits &= r->name == known.name ? ~known.bits : ALL;
+    }
+}
+
 RARE static void decide_branch(struct shadow *s, const struct op *op)
 {
     const struct taint *r = s->registers;
 
     if (r[APSR].bits & op->reads) {
         report(s, BRANCH, r[APSR].origin);
+        if (op->reads == FLAG_Z && value_of(s, APSR) & FLAG_Z) {
+            reveal(s, s->compared[0]);
+            reveal(s, s->compared[1]);
+        }
     } else if (r[op->m].bits) {
         report(s, BRANCH, r[op->m].origin);
     } else if (r[op->n].bits && !(value_of(s, op->n) & ~r[op->n].bits)) {
         report(s, BRANCH, r[op->n].origin);
+        reveal(s, value_of(s, op->n) ? clean : r[op->n]);
     }
     if (op->traits & CALLS) {
         s->registers[LR].bits = 0;

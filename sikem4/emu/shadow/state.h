@@ -103,6 +103,7 @@ static void taint_flags(struct shadow *s, uint32_t bits, uint32_t origin)
     if (bits) {
         flags->bits |= bits;
         flags->origin = origin;
+        s->compared[0].bits = s->compared[1].bits = 0;
     }
 }
 

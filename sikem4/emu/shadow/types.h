@@ -114,6 +114,7 @@ struct shadow {
     uint32_t pc, sp, place, last_name, last_report;
     uint32_t dead_stack; /* its size, from stack_limit up to SP */
     uint32_t bases[16], known_bases; /* pointers are used again and again, and reading one is slow */
+    struct taint compared[2];        /* what a set Z flag would give away */
     uint32_t pending;
     uint32_t it, it_pc; /* as the core's ITSTATE, and the instruction to which that applies */
     bool it_is_branch;
