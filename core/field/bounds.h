@@ -11,14 +11,10 @@
 double ceil(double); /* math.h has an FP_ZERO of its own */
 
 #define FP_BOUND_FIELD double bound; /* a multiple of p */
-#define FP_CONSTANT(...) \
-    {                    \
-        {__VA_ARGS__}, 1 \
-    }
-#define FP_ZERO \
-    {           \
-        {0}, 0  \
-    }
+// clang-format off
+#define FP_CONSTANT(...) {{__VA_ARGS__}, 1}
+#define FP_ZERO          {{0}, 0}
+// clang-format on
 #define FP_BOUND(r, multiple) ((r)->bound = (multiple))
 
 /* A function begins with FP_NEEDS. It ends with FP_GIVES if it computes on words, and with FP_KEEPS if it calls
@@ -30,18 +26,10 @@ double ceil(double); /* math.h has an FP_ZERO of its own */
 #define FP_CHECK(bound, promised) assert((bound) <= (promised))
 #else
 #define FP_BOUND_FIELD
-#define FP_CONSTANT(...) \
-    {                    \
-        {                \
-            __VA_ARGS__  \
-        }                \
-    }
-#define FP_ZERO \
-    {           \
-        {       \
-            0   \
-        }       \
-    }
+// clang-format off
+#define FP_CONSTANT(...) {{__VA_ARGS__}}
+#define FP_ZERO          {{0}}
+// clang-format on
 #define FP_BOUND(r, multiple) ((void)0)
 #define FP_NEEDS(function)    ((void)0)
 #define FP_GIVES(function)    ((void)0)

@@ -14,7 +14,7 @@ from sikem4.gen.outputs.sqisign.layer import m4_kernels
 from sikem4.gen.proof import ProofError, provable, prove, prove_backend
 from sikem4.model.field import Field
 
-from ..kem.selection import sampled
+from ..kem.selection import ASSEMBLY_LABELS, sampled
 from .listings import BACKENDS, backend
 
 # The proof needs no prime.
@@ -39,9 +39,12 @@ def contract(name, kernel):
     return backend(name).contracts[kernel]
 
 
-@pytest.mark.parametrize("name", BACKENDS)
-@pytest.mark.parametrize("set_name", sampled(SET_NAMES, ["sikep434"]))
-def test_every_committed_kernel_is_proved(set_name, name):
+LABELS = [f"{set_name}/{name}" for set_name in SET_NAMES for name in BACKENDS]
+
+
+@pytest.mark.parametrize("label", sampled(LABELS, [*ASSEMBLY_LABELS, *LABELS[: len(BACKENDS)]]))
+def test_every_committed_kernel_is_proved(label):
+    set_name, name = label.split("/")
     files = backend(name, set_name).files
     listings = "".join(text for file, text in files.items() if file.endswith(".S") and file != "fp_choices.S")
     in_assembly = {routine.removesuffix("_inner") for routine in re.findall(r"^(\w+):$", listings, re.MULTILINE)}
