@@ -25,7 +25,8 @@ void reset_bus(struct state *s)
 }
 
 /* Also empties the caches. */
-void configure_flash(struct state *s, uint32_t wait_states, uint32_t prefetches, uint32_t code_lines, uint32_t data_lines)
+void configure_flash(struct state *s, uint32_t wait_states, uint32_t prefetches, uint32_t code_lines,
+                     uint32_t data_lines)
 {
     s->flash.wait_states = wait_states;
     s->flash.prefetches = prefetches;

@@ -71,8 +71,8 @@ struct edge {
     const struct fetch *fetches;
     uint64_t count, stalls;
     uint32_t before, address, size, after; /* before and after it: pipeline states */
-    uint32_t source;  /* the instruction before the block */
-    uint32_t penalty; /* of the branch that led here */
+    uint32_t source;                       /* the instruction before the block */
+    uint32_t penalty;                      /* of the branch that led here */
     uint32_t cycles, instructions, flags, return_address, fetch_count;
 };
 

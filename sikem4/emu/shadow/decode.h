@@ -8,14 +8,14 @@
 
 #include "types.h"
 
-#define FLAG_N (1U << 31)
-#define FLAG_Z (1U << 30)
-#define FLAG_C (1U << 29)
-#define FLAG_V (1U << 28)
-#define FLAG_Q (1U << 27)
-#define FLAGS_NZ (FLAG_N | FLAG_Z)
+#define FLAG_N     (1U << 31)
+#define FLAG_Z     (1U << 30)
+#define FLAG_C     (1U << 29)
+#define FLAG_V     (1U << 28)
+#define FLAG_Q     (1U << 27)
+#define FLAGS_NZ   (FLAG_N | FLAG_Z)
 #define FLAGS_NZCV (FLAGS_NZ | FLAG_C | FLAG_V)
-#define FLAGS_GE (15U << 16)
+#define FLAGS_GE   (15U << 16)
 
 enum operation {
     OP_NOTHING,
@@ -106,8 +106,8 @@ static uint32_t rotate(uint32_t word, uint32_t amount)
 
 static uint32_t flags_of_condition(uint32_t condition)
 {
-    static const uint32_t flags[] = {FLAG_Z,          FLAG_C,          FLAG_N,            FLAG_V,
-                                     FLAG_C | FLAG_Z, FLAG_N | FLAG_V, FLAGS_NZ | FLAG_V, 0};
+    static const uint32_t flags[] = {
+        FLAG_Z, FLAG_C, FLAG_N, FLAG_V, FLAG_C | FLAG_Z, FLAG_N | FLAG_V, FLAGS_NZ | FLAG_V, 0};
 
     return flags[condition >> 1];
 }
@@ -356,8 +356,8 @@ static uint32_t immediate5(uint32_t code)
 /* Once the second operand is known. */
 static void decode_data_processing(struct op *op, uint32_t code)
 {
-    static const uint8_t operations[16] = {OP_AND, OP_BIC, OP_ORR, OP_ORN, OP_EOR, [6] = OP_MERGE, [8] = OP_ADD,
-                                           [10] = OP_ADC, OP_SBC, [13] = OP_SUB, OP_RSB};
+    static const uint8_t operations[16] = {OP_AND,       OP_BIC,        OP_ORR, OP_ORN,        OP_EOR, [6] = OP_MERGE,
+                                           [8] = OP_ADD, [10] = OP_ADC, OP_SBC, [13] = OP_SUB, OP_RSB};
 
     set(op, operations[field(code, 24, 21)], unless_pc(field(code, 11, 8), DISCARD),
         unless_pc(field(code, 19, 16), NONE), op->m);
@@ -436,7 +436,7 @@ static void decode_control(struct op *op, uint32_t code)
         op->sets = (bit(code, 11) ? FLAGS_NZCV | FLAG_Q : 0) | (bit(code, 10) ? FLAGS_GE : 0);
     } else if (field(code, 26, 21) == 0x1C) {
         set(op, OP_MIX, other, n, other);
-        op->traits |= MOVES_SP; /* CONTROL chooses between the two */
+        op->traits |= MOVES_SP;                              /* CONTROL chooses between the two */
     } else if (field(code, 26, 21) == 0x1F && special < 4) { /* mrs */
         set(op, OP_READ_FLAGS, d, NONE, NONE);
         op->reads = FLAGS_NZCV | FLAG_Q | FLAGS_GE;

@@ -11,7 +11,7 @@ struct op {
     uint64_t list;
     uint16_t traits, function;
     uint16_t writes; /* core registers */
-    int16_t step; /* what a write-back adds to n */
+    int16_t step;    /* what a write-back adds to n */
     uint8_t operation, size, d, d2, n, m, a, b, shift, amount, width, shortcut;
 };
 
@@ -112,7 +112,7 @@ struct shadow {
     struct area areas[AREAS];
 
     uint32_t pc, sp, place, last_name, last_report;
-    uint32_t dead_stack; /* its size, from stack_limit up to SP */
+    uint32_t dead_stack;             /* its size, from stack_limit up to SP */
     uint32_t bases[16], known_bases; /* pointers are used again and again, and reading one is slow */
     struct taint compared[2];        /* what a set Z flag would give away */
     uint32_t pending;
