@@ -21,6 +21,7 @@ PRELUDE = r"""
 static struct { uint8_t before[8], in[16], between[8], out[16], key[16], after[8]; } all __attribute__((aligned(8)));
 static volatile uint32_t sink, ones = -1, ticks;
 KEPT void nothing(void) {}
+KEPT void aes128_encrypt_ffs(uint8_t *out, uint8_t *spare, const uint8_t *a, const uint8_t *b) { *out = *a + b[15]; }
 KEPT uint64_t wide(void) { return 1; }
 KEPT float fraction(void) { return 0.5f; }
 KEPT static void *hide(void *pointer) { return pointer; }
@@ -54,6 +55,7 @@ SOUND = {
     "zeroed_heap": "uint8_t *p = hide(calloc(8, 1)); out[0] = p[3]; free(p);",
     "written_part_of_key": "memcpy(junk, all.key, 16); out[0] = ((uint8_t *)hide(junk))[11];",
     "failure_without_output": "memcpy(out, junk, 16); return -1;",
+    "unused_second_block": "aes128_encrypt_ffs(out, junk, in, junk);",
     "wiping": "CALL(wipes_below_sp);",
     "results_of_c": "CALL(uses_wide_results);",
     "private_in_assembly": "CALL(calls_privately);",
@@ -68,6 +70,7 @@ FAULTY = {
     "stray_branch": ("if (junk[0]) nothing();", "a branch depends on bytes of the stack"),
     "stray_status": ("return junk[0] & 1;", "the returned status depends on"),
     "stray_heap": ("out[0] = *(uint8_t *)hide(malloc(8));", "from malloc in stray_heap"),
+    "stray_first_block": ("aes128_encrypt_ffs(out, junk, junk + 16, junk);", "the output depends"),
     "key_tail": ("out[0] = all.key[12];", "bytes of the key that nobody wrote"),
     "underrun": ("sink = in[-1];", "reads out of bounds, before the input"),
     "overrun": ("out[-1] = 0;", "writes out of bounds, before the output"),

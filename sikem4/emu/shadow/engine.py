@@ -28,6 +28,8 @@ _AREA = 1 << 20
 _ROLES = {"shadow_begin": "BEGINS", "shadow_end": "ENDS", "crypto_declassify": "DECLASSIFIES", "malloc": "ALLOCATES"}
 # They read whole words, and so past the end of a string.
 _ROLES |= dict.fromkeys(("strlen", "strnlen", "strcmp", "strncmp", "strcpy", "strncpy", "strchr", "memchr"), "SCANS")
+# pqm4's AES pairs a lone block with an unwritten one. Slicing parts them by more XORs than the shadow can cancel.
+_ROLES |= dict.fromkeys(("aes128_encrypt_ffs", "aes256_encrypt_ffs"), "PAIRS_BLOCKS")
 
 
 @dataclass(frozen=True)

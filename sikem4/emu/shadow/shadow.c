@@ -133,6 +133,8 @@ RARE static void play_role(struct shadow *s, enum role role)
 {
     if (role == DECLASSIFIES) {
         taint_range(s, value_of(s, 0), value_of(s, 1), 0);
+    } else if (role == PAIRS_BLOCKS && s->checks_memory) {
+        taint_range(s, value_of(s, 3), 16, 0);
     } else if (role == BEGINS || role == ENDS) {
         pass_request(s, role);
     }

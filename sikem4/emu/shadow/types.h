@@ -60,7 +60,7 @@ struct place {
     uint32_t count, next, earlier_report;
 };
 
-enum role { ORDINARY, BEGINS, ENDS, DECLASSIFIES, ALLOCATES, SCANS };
+enum role { ORDINARY, BEGINS, ENDS, DECLASSIFIES, ALLOCATES, SCANS, PAIRS_BLOCKS };
 
 struct function {
     uint32_t start;
