@@ -28,6 +28,8 @@ _MAX_BYTES = 1 << 20
 _UNDATED = datetime.fromtimestamp(0, UTC)  # a date would change the file when no figure does
 # Another compiler gives other code. It may be a little worse, but not as much as a lost optimisation would be.
 _OTHER_COMPILERS_ALLOWANCE = 1.1
+# On Linux the size of the environment aligns the stack, which moves libc's loops by a few cycles.
+_PORTS_TOLERANCE = 1e-4
 
 
 @dataclass(frozen=True)
@@ -110,9 +112,14 @@ def departures(committed: Iterable[Record], measured: Iterable[Record]) -> list[
         is_same_compiler = old.setup.compiler == record.setup.compiler
         if is_same_compiler and old.setup != record.setup:
             found.append(f"{subject}: {record.kind} was measured under {record.setup}, not {old.setup}")
+        tolerance = 0 if clock else _PORTS_TOLERANCE
         for name, before in old.values.items():
             now = record.values[name]
-            if now != before if is_same_compiler else now > _OTHER_COMPILERS_ALLOWANCE * before:
+            if (
+                abs(now - before) > tolerance * before
+                if is_same_compiler
+                else now > _OTHER_COMPILERS_ALLOWANCE * before
+            ):
                 found.append(f"{subject}, {name}: {now:,}, where {before:,} is committed")
     return found
 

@@ -84,7 +84,7 @@ def serial_on_qemu(image):
 def payload():
     """Builds a program with no warning, boots it on the emulator or on QEMU, and returns its checked payload."""
 
-    def run(implementation, program, **options):
+    def run(implementation, program, shadow=True, **options):
         options = BuildOptions(**options)
         built = build(implementation, options, [program])
         assert built.warnings == ""
@@ -92,7 +92,8 @@ def payload():
         if options.platform == "mps2-an386":
             serial = serial_on_qemu(image)
         else:
-            serial = run_image(image, board=options.board, elf=built.elf(program), timeout=300).serial
+            elf = built.elf(program) if shadow else None
+            serial = run_image(image, board=options.board, elf=elf, timeout=300).serial
         reader = frames.FrameReader(frames.header(image.stem, image.read_bytes()))
         reader.feed(serial)
         assert reader.payload is not None, serial

@@ -71,7 +71,9 @@ def test_test_program(toy, payload, platform):
     ],
 )
 def test_test_program_catches(altered_toy, payload, planted, verdict):
-    assert verdict in payload(altered_toy("bad/ref", ENCAPSULATION, planted + ENCAPSULATION), "test", rounds=1)
+    """By itself, as it has to on a real board."""
+    faulty = altered_toy("bad/ref", ENCAPSULATION, planted + ENCAPSULATION)
+    assert verdict in payload(faulty, "test", shadow=False, rounds=1)
 
 
 @pytest.mark.parametrize("program", ["speed", "stack", "testvectors"])

@@ -113,6 +113,12 @@ def test_only_another_compiler_has_an_allowance(committed, factor, setup, passes
     assert (figures.departures(committed, scaled(committed, factor, **setup)) == []) == passes
 
 
+def test_a_port_may_move_by_a_few_cycles_and_no_more(committed):
+    port = [record for record in committed if not record.setup.clock_mhz]
+    assert figures.departures(committed, scaled(port, 1.00001)) == []
+    assert len(figures.departures(committed, scaled(port, 0.999))) == 3 * len(port)
+
+
 def test_an_implementation_without_figures_is_caught(committed):
     (found,) = figures.departures(committed[1:], committed)
     assert found.startswith(f"{min(PORTS)} on a Cortex-A53 has no committed")
