@@ -15,7 +15,7 @@ def slowdowns(payload, scheme, **variables):
     kem = Implementation.at(sources() / "crypto_kem" / scheme / "m4fspeed")
     texts = [payload(kem, "speed"), payload(kem, "speed", clock_mhz=168, variables=tuple(variables.items()))]
     assert all("OK KEYS" in text for text in texts)
-    slow, fast = (map(int, re.findall(r"\d+", text)) for text in texts)
+    slow, fast = (map(int, re.findall(r"cycles:\n(\d+)", text)) for text in texts)
     return [at_168 / at_24 for at_24, at_168 in zip(slow, fast, strict=True)]
 
 

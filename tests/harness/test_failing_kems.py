@@ -22,7 +22,7 @@ FAILURES = {
         r"does not fit.*at least 5,2\d\d,\d+ bytes of RAM",
     ),
     "disagrees": (DECAPSULATION, f"{DECAPSULATION} message[0] ^= 1;", "disagrees with itself"),
-    "overruns": (*before_encapsulation("ct[CRYPTO_CIPHERTEXTBYTES] = 0;"), "overruns a buffer"),
+    "overruns": (*before_encapsulation("ct[CRYPTO_CIPHERTEXTBYTES] = 0;"), "overruns a buffer|writes out of bounds"),
     "faults": (*before_encapsulation("__builtin_trap();"), "faults: undefined instruction.*in crypto_kem_enc"),
     "misaligned": (
         *before_encapsulation('__asm__ volatile("ldrd r2, r3, [%0]" : : "r"(0x20000102) : "r2", "r3");'),
